@@ -1,0 +1,1 @@
+"""Run HiveQL unchanged on Spark, with Hive's results and Hive's files."""

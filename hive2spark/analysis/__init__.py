@@ -1,0 +1,1 @@
+"""Names, types and Hive's checks."""

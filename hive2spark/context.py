@@ -1,0 +1,69 @@
+"""All that a statement's meaning depends on, besides its text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from sqlglot import exp
+
+from hive2spark.catalog.model import JavaFunction, Resource, Table
+from hive2spark.catalog.protocol import Catalog
+from hive2spark.errors import SemanticError, did_you_mean
+from hive2spark.paths import Paths
+from hive2spark.settings.store import Settings
+from hive2spark.syntax.nodes import TableName
+from hive2spark.types.expressions import Expression, Routine
+from hive2spark.types.model import Field, HiveType
+
+
+@dataclass(frozen=True)
+class Macro:
+    parameters: tuple[Field, ...]
+    body: exp.Expr
+
+
+@dataclass(frozen=True)
+class PythonFunction:
+    """A Python function that the session has registered with Spark."""
+
+    routine: Routine
+    result: HiveType
+
+
+class Host(Protocol):
+    """What only a running Spark can tell the compiler."""
+
+    def spark_view(self, name: str) -> Table | None:
+        """A temporary view of the user's session."""
+
+    def java_function_kind(self, function: JavaFunction) -> str:
+        """`scalar`, `aggregate` or `table`."""
+
+    def java_function_result(self, function: JavaFunction, arguments: Sequence[Expression]) -> HiveType:
+        """For a table function, a struct of its columns."""
+
+
+@dataclass
+class Context:
+    catalog: Catalog
+    settings: Settings = field(default_factory=Settings)
+    paths: Paths = field(default_factory=Paths)
+    host: Host | None = None
+    database: str = "default"
+    user: str = "hive"
+    functions: dict[str, JavaFunction | Macro | PythonFunction] = field(default_factory=dict)
+    """The session's temporary functions."""
+    resources: list[Resource] = field(default_factory=list)
+    """What ADD JAR, FILE and ARCHIVE have added."""
+
+    def find_table(self, name: TableName) -> Table | None:
+        return self.catalog.table(name.database or self.database, name.name)
+
+    def table(self, name: TableName) -> Table:
+        found = self.find_table(name)
+        if found is None:
+            hint = did_you_mean(name.name, self.catalog.table_names(name.database or self.database))
+            raise SemanticError(f"Table not found '{name.name}'", code=10001, offset=name.offset, hint=hint)
+        return found

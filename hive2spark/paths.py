@@ -1,0 +1,64 @@
+"""Paths as a script writes them, to locations: Hadoop paths with a scheme, not percent-encoded."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from dataclasses import dataclass, field
+
+from hive2spark.errors import SemanticError
+
+_LOCATION = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*):(?://([^/]*))?(?=/|$))?(.*)", re.S)
+
+
+@dataclass(frozen=True)
+class Paths:
+    default_filesystem: str = "file:///"
+    current_folder: str = field(default_factory=os.getcwd)
+    user: str = "hive"
+    mappings: tuple[tuple[str, str], ...] = ()
+    """`--map-path FROM=TO`."""
+
+    def local(self, path: str) -> str:
+        """The location of a LOCAL path."""
+        scheme, _, rest = split_location(path)
+        if scheme not in ("", "file"):
+            raise SemanticError(f"Path is not legal '{path}': a LOCAL path must be a file path", code=10028)
+        return join_location("file", "", posixpath.join(self.current_folder, rest))
+
+    def resolve(self, path: str) -> str:
+        """The location of a path that isn't LOCAL."""
+        scheme, authority, rest = split_location(self.mapped(path))
+        default_scheme, default_authority, _ = split_location(self.default_filesystem)
+        scheme = scheme or default_scheme
+        if scheme == default_scheme:
+            authority = authority or default_authority
+        home = self.current_folder if scheme == "file" else f"/user/{self.user}"
+        return join_location(scheme, authority, posixpath.join(home, rest))
+
+    def mapped(self, path: str) -> str:
+        """The path after the longest mapping that covers it."""
+        normal = _normal(path)
+        for source, target in sorted(self.mappings, key=lambda mapping: -len(mapping[0])):
+            prefix = _normal(source).rstrip("/")
+            if f"{normal}/".startswith(f"{prefix}/"):
+                return target.rstrip("/") + normal[len(prefix) :] or "/"
+        return path
+
+
+def split_location(location: str) -> tuple[str, str, str]:
+    """The scheme, authority and path. Each may be empty."""
+    found = _LOCATION.fullmatch(location)
+    assert found
+    return (found[1] or "").lower(), found[2] or "", found[3]
+
+
+def join_location(scheme: str, authority: str, path: str) -> str:
+    path = posixpath.normpath("/" + path.lstrip("/"))
+    return f"{scheme}://{authority}{path}" if authority else f"{scheme}:{path}"
+
+
+def _normal(path: str) -> str:
+    scheme, authority, rest = split_location(path)
+    return join_location(scheme, authority, rest) if scheme else posixpath.normpath(re.sub("/+", "/", rest))

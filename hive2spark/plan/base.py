@@ -1,0 +1,30 @@
+"""Plans, and the steps that need no Spark."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from hive2spark.types.model import Field
+
+
+@dataclass(frozen=True)
+class Step:
+    def describe(self) -> str:
+        """One line for EXPLAIN."""
+        return type(self).__name__
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One statement's steps, in order. At most one of them gives rows."""
+
+    steps: tuple[Step, ...] = ()
+    columns: tuple[Field, ...] = ()
+    """The result's columns, named as `hive.cli.print.header` prints them. An insert has them too."""
+
+
+@dataclass(frozen=True)
+class Show(Step):
+    """Rows that the compiler already knows, each as Hive prints it, with tabs between its fields."""
+
+    lines: tuple[str, ...]

@@ -1,0 +1,82 @@
+"""Queries, and the scans that feed them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from hive2spark.catalog.model import Table
+from hive2spark.plan.base import Plan, Step
+from hive2spark.types.expressions import Routine
+from hive2spark.types.model import Field
+
+FILE_NAME = "input_file_name"
+"""The column of a scan that holds INPUT__FILE__NAME."""
+
+
+def column_name(position: int) -> str:
+    """Hive's names may repeat and may hold any character, so Spark is given positions."""
+    return f"c{position}"
+
+
+@dataclass(frozen=True)
+class BucketSample:
+    """Only the files of bucket `number` (from 1) out of `out_of`, as SamplePruner picks them."""
+
+    number: int
+    out_of: int
+
+
+@dataclass(frozen=True)
+class SplitSample:
+    """TABLESAMPLE by size or by rows. One of the three is set."""
+
+    percent: float | None = None
+    byte_count: int | None = None
+    rows: int | None = None
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One use of a table. The runtime makes it a Spark view, which the query's SQL names.
+
+    The view has a column `column_name(i)` for each `i` in `columns`, a position in `table.columns`.
+    """
+
+    view: str
+    table: Table
+    columns: tuple[int, ...]
+    partition_filter: str | None = None
+    """Spark SQL over the view's partition columns. Partitions where it isn't true need not be read."""
+    sample: BucketSample | SplitSample | None = None
+    with_file_name: bool = False
+    ordered: bool = False
+    """Whether rows must come in the order of partitions and files."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """One Spark SQL query. Its columns are named by `column_name`; `columns` has Hive's names and types."""
+
+    sql: str
+    columns: tuple[Field, ...]
+    scans: tuple[Scan, ...] = ()
+    routines: tuple[Routine, ...] = ()
+
+
+@dataclass(frozen=True)
+class Select(Step):
+    """A query whose rows go to the user. `values` and `texts` are Spark SQL over the query's columns."""
+
+    query: Query
+    values: tuple[str, ...]
+    """Each column as a DataFrame shows it."""
+    texts: tuple[str, ...]
+    """Each column as Hive prints it, or NULL."""
+
+    def describe(self) -> str:
+        return f"Select {len(self.values)} column(s)"
+
+
+@dataclass(frozen=True)
+class Explain(Step):
+    plan: Plan

@@ -1,0 +1,1 @@
+"""Runs plans. The only package that imports pyspark."""

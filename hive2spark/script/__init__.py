@@ -1,0 +1,1 @@
+"""Scripts to statements: splitting, variables, and places in the file."""

@@ -1,0 +1,1 @@
+"""HiveQL to trees."""

@@ -1,0 +1,84 @@
+"""What all statements share, and those that hold queries. Queries and expressions are sqlglot's trees."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+
+@dataclass(frozen=True)
+class Statement:
+    pass
+
+
+@dataclass(frozen=True)
+class TableName:
+    """In lower case. `offset` is where it stands in the statement."""
+
+    database: str | None
+    name: str
+    offset: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class PartitionTerm:
+    """`day='x'` in a PARTITION clause, `day` alone (dynamic), or `day < 'x'` (DROP PARTITION)."""
+
+    column: str
+    value: exp.Expr | None = None
+    operator: str = "="
+    offset: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """ROW FORMAT and STORED AS, as written. DELIMITED's options are given as their SerDe properties."""
+
+    serde: str | None = None
+    serde_properties: tuple[tuple[str, str], ...] = ()
+    stored_as: str | None = None
+    input_format: str | None = None
+    output_format: str | None = None
+
+
+@dataclass(frozen=True)
+class QueryStatement(Statement):
+    query: exp.Expr
+
+
+@dataclass(frozen=True)
+class TableDestination:
+    table: TableName
+    overwrite: bool
+    partition: tuple[PartitionTerm, ...] = ()
+    columns: tuple[str, ...] = ()
+    if_not_exists: bool = False
+
+
+@dataclass(frozen=True)
+class DirectoryDestination:
+    path: str
+    local: bool
+    file_format: FileFormat = field(default_factory=FileFormat)
+    offset: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class InsertBranch:
+    destination: TableDestination | DirectoryDestination
+    query: exp.Expr
+    """An `exp.Values` for INSERT ... VALUES."""
+
+
+@dataclass(frozen=True)
+class Insert(Statement):
+    """With a `source` (`FROM ... INSERT ...`), the branches' queries have no FROM of their own."""
+
+    branches: tuple[InsertBranch, ...]
+    source: exp.Expr | None = None
+
+
+@dataclass(frozen=True)
+class ExplainStatement(Statement):
+    statement: Statement

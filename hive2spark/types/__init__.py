@@ -1,0 +1,1 @@
+"""Hive's types, their conversions, and values as text."""

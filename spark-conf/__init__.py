@@ -1,0 +1,1 @@
+"""Spark settings that ship with the package."""
