@@ -1,1 +1,7 @@
 """Hive's functions: each with its signature, its Spark form and its one-line doc."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
