@@ -2,19 +2,127 @@
 
 from __future__ import annotations
 
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
+import hive2spark.runtime
+from hive2spark.catalog.temporary import WithTemporaryTables
 from hive2spark.context import Context
+from hive2spark.errors import ExecutionError
+from hive2spark.paths import Paths
+from hive2spark.plan.base import Step
+from hive2spark.plan.queries import Query, Select
+from hive2spark.runtime import jvm
+from hive2spark.runtime.dispatch import execute
+from hive2spark.runtime.failures import as_hive_errors
 from hive2spark.runtime.files import Files
+from hive2spark.runtime.functions import register_routines
+from hive2spark.runtime.host import SparkHost
+from hive2spark.runtime.metastore import Metastore
+from hive2spark.runtime.scans import scan_views
+from hive2spark.settings.keys import spark_settings
+from hive2spark.settings.store import Settings
+from hive2spark.types.model import Field
+
+# What the compiler's SQL takes for granted, whatever the user's Spark is set to.
+_DIALECT = {
+    "spark.sql.ansi.enabled": "false",
+    "spark.sql.caseSensitive": "false",
+    "spark.sql.groupByOrdinal": "false",
+    "spark.sql.orderByOrdinal": "false",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.parser.quotedRegexColumnNames": "false",
+    "spark.sql.timestampType": "TIMESTAMP_LTZ",
+    "spark.sql.variable.substitute": "false",
+}
 
 
 class Engine:
-    spark: SparkSession
-    """A session of our own on the user's SparkContext, so that the user's settings stay theirs."""
-    user_spark: SparkSession
-    context: Context
-    files: Files
-    jvm: Any
-    hadoop_conf: Any
+    """One Hive session on a SparkContext that it may share with others."""
+
+    def __init__(
+        self, user_spark: SparkSession, settings: Settings, mappings: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        if user_spark.conf.get("spark.sql.catalogImplementation", None) != "hive":
+            raise ExecutionError(
+                "This SparkSession has no Hive support",
+                hint="Build it with SparkSession.builder.enableHiveSupport(), or use HiveSession().",
+            )
+        for module in iter_modules(hive2spark.runtime.__path__):
+            import_module(f"hive2spark.runtime.{module.name}")  # They register their steps.
+        self.user_spark = user_spark
+        self.spark = _private_session(user_spark)
+        """A session of our own on the user's SparkContext, so that the user's settings stay theirs."""
+        self.jvm: Any = user_spark._jvm
+        self.hadoop_conf: Any = user_spark._jsparkSession.sessionState().newHadoopConf()
+        self.files = Files(self.jvm, self.hadoop_conf)
+        self._name = f"hive2spark-{uuid.uuid4().hex}"
+        self._applied: dict[str, str] = {}
+        self._metastore = Metastore(self.jvm, self.hadoop_conf)
+        user = user_spark.sparkContext.sparkUser()
+        paths = Paths(self.hadoop_conf.get("fs.defaultFS"), user=user, mappings=tuple(mappings))
+        self.scratch = paths.resolve(f"{settings.text('hive.exec.scratchdir', '/tmp')}/{self._name}")
+        """A folder that only this user can open, and that goes with the session."""
+        self.files.make_private_folder(self.scratch)
+        catalog = WithTemporaryTables(self._metastore, f"{self.scratch}/tables")
+        self.context = Context(catalog, settings, paths, SparkHost(self), user=user)
+
+    def run(self, step: Step) -> Iterator[str]:
+        """Run a step, and give the lines that it prints. Nothing happens until they are asked for."""
+        with self.running():
+            yield from execute(step, self) or ()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Within this, `cancel` stops the thread's Spark jobs, and every failure is a HiveError."""
+        with as_hive_errors():
+            self.spark.sparkContext.addJobTag(self._name)
+            try:
+                yield
+            finally:
+                self.spark.sparkContext.removeJobTag(self._name)
+
+    def frame(self, query: Query) -> DataFrame:
+        self._apply_settings()
+        register_routines(query.routines, self)
+        with scan_views(query.scans, self):
+            return self.spark.sql(query.sql)
+
+    def user_frame(self, select: Select, columns: Sequence[Field]) -> DataFrame:
+        """A query's lazy DataFrame in the user's session."""
+        with as_hive_errors():
+            shown = self.frame(select.query).selectExpr(*select.values)
+            return jvm.in_session(shown.toDF(*(column.name for column in columns)), self.user_spark)
+
+    def cancel(self) -> None:
+        """Stop this session's running jobs. Any thread may call it."""
+        self.spark.sparkContext.cancelJobsWithTag(self._name)
+
+    def close(self) -> None:
+        with as_hive_errors():
+            self.files.remove(self.scratch)
+            self._metastore.close()
+
+    def _apply_settings(self) -> None:
+        wanted = spark_settings(self.context.settings)
+        for key in self._applied.keys() - wanted.keys():
+            initial = self.spark.sparkContext.getConf().get(key)
+            self.spark.conf.unset(key) if initial is None else self.spark.conf.set(key, initial)
+        for key, value in wanted.items() - self._applied.items():
+            self.spark.conf.set(key, value)
+        self._applied = dict(wanted)
+
+
+def _private_session(user_spark: SparkSession) -> SparkSession:
+    spark = user_spark.newSession()
+    # Hive's SerDes and functions know only the JVM's zone.
+    zone = jvm.java_class("java.util.TimeZone").getDefault().getID()
+    for key, value in {**_DIALECT, "spark.sql.session.timeZone": zone}.items():
+        spark.conf.set(key, value)
+    return spark

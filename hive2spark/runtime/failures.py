@@ -1,0 +1,52 @@
+"""Spark's and Java's exceptions as HiveErrors."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from py4j.protocol import Py4JJavaError, Py4JNetworkError
+from pyspark.errors import AnalysisException, PySparkException
+
+from hive2spark.errors import ExecutionError, HiveError, JobError, UnsupportedError
+
+_LONGEST_MESSAGE = 1000
+_SPARK_DECORATION = re.compile(r"^\[USER_RAISED_EXCEPTION\] | ?SQLSTATE: \w+.*", re.S)
+
+
+@contextmanager
+def as_hive_errors() -> Iterator[None]:
+    try:
+        yield
+    except AnalysisException as error:
+        raise UnsupportedError(f"Spark can't run this statement: {_tidy(str(error))}") from error
+    except PySparkException as error:
+        origin = getattr(error, "_origin", None)
+        raise JobError(_tidy(str(error)) if origin is None else java_cause(origin)) from error
+    except Py4JJavaError as error:
+        raise _from_java(error.java_exception) from error
+    except (Py4JNetworkError, ConnectionError) as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise ExecutionError("Spark's JVM has stopped. It may have run out of memory.") from error
+    except OSError as error:
+        raise ExecutionError(str(error)) from error
+
+
+def java_cause(throwable: Any) -> str:
+    """The innermost exception's message, which is the one that names the cause."""
+    while (cause := throwable.getCause()) is not None:
+        throwable = cause
+    kind, message = throwable.getClass().getSimpleName(), _tidy(throwable.getMessage() or "")
+    return message if kind.startswith("Spark") else f"{kind}: {message}".removesuffix(": ")
+
+
+def _from_java(throwable: Any) -> HiveError:
+    in_job = throwable.getClass().getName().startswith("org.apache.spark.")
+    return (JobError if in_job else ExecutionError)(java_cause(throwable))
+
+
+def _tidy(message: str) -> str:
+    return " ".join(_SPARK_DECORATION.sub("", message).split())[:_LONGEST_MESSAGE]

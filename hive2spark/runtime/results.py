@@ -1,0 +1,88 @@
+"""Rows on their way to the user."""
+
+from __future__ import annotations
+
+import codecs
+import uuid
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from pyspark.sql import DataFrame
+
+from hive2spark.plan.base import Show
+from hive2spark.plan.queries import Explain, Query, Select
+from hive2spark.quoting import quote_text
+from hive2spark.runtime import jvm
+from hive2spark.runtime.dispatch import execute
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+MOST_ROWS_IN_MEMORY = 20_000
+SMALL_INPUT_BYTES = 2**20
+_ROW_END = "\uffff\n"  # A value may hold a line break.
+
+
+@execute.register(Show)
+def show(step: Show, engine: Engine) -> Iterable[str]:
+    return step.lines
+
+
+@execute.register(Select)
+def select(step: Select, engine: Engine) -> Iterable[str]:
+    null = quote_text(engine.context.settings.text("serialization.null.format", "NULL"))
+    fields = ", ".join(f"coalesce({text}, {null})" for text in step.texts)
+    return stream(engine.frame(step.query).selectExpr(f"concat_ws('\\t', {fields})"), engine)
+
+
+@execute.register(Explain)
+def explain(step: Explain, engine: Engine) -> Iterator[str]:
+    for number, planned in enumerate(step.plan.steps, 1):
+        yield f"Step {number}: {planned.describe()}"
+        for query in _queries(planned):
+            yield from (f"  Scan {scan.table.qualified_name} as {scan.view}" for scan in query.scans)
+            yield f"  Spark SQL: {query.sql}"
+            physical = engine.frame(query)._jdf.queryExecution().executedPlan().toString()
+            yield from (f"    {line}" for line in physical.splitlines())
+
+
+def stream(lines: DataFrame, engine: Engine) -> Iterable[str]:
+    """The rows of a one-string DataFrame, in order, with few of them in the driver at a time."""
+    if _likely_few(lines):
+        rows = jvm.collect_strings(lines.limit(MOST_ROWS_IN_MEMORY + 1))
+        if len(rows) <= MOST_ROWS_IN_MEMORY:
+            return rows
+    return _spooled(lines, engine)
+
+
+def _likely_few(frame: DataFrame) -> bool:
+    plan = frame._jdf.queryExecution().analyzed()
+    most = plan.maxRows()
+    if most.isDefined():
+        return bool(most.get() <= MOST_ROWS_IN_MEMORY)
+    leaves = plan.collectLeaves()
+    return sum(int(str(leaves.apply(i).stats().sizeInBytes())) for i in range(leaves.size())) <= SMALL_INPUT_BYTES
+
+
+def _spooled(lines: DataFrame, engine: Engine) -> Iterator[str]:
+    """As in Hive, the executors write the result to scratch files, which the driver then reads."""
+    folder = f"{engine.scratch}/result-{uuid.uuid4().hex}"
+    try:
+        lines.write.text(folder, compression="none", lineSep=_ROW_END)
+        for file in sorted(engine.files.data_files(folder), key=lambda file: int(file.name.split("-")[1])):
+            rest = ""
+            for text in codecs.iterdecode(engine.files.chunks(file.location), "utf-8", "replace"):
+                *rows, rest = (rest + text).split(_ROW_END)
+                yield from rows
+    finally:
+        engine.files.remove(folder)
+
+
+def _queries(value: object) -> Iterator[Query]:
+    if isinstance(value, Query):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _queries(item)
+    elif hasattr(value, "__dataclass_fields__"):
+        yield from _queries(tuple(vars(value).values()))
