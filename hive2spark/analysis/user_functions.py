@@ -1,0 +1,63 @@
+"""Finds what a function's name means: a temporary function, a built-in or a permanent function."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from hive2spark.catalog.model import JavaFunction
+from hive2spark.context import Context, Host, Macro, PythonFunction
+from hive2spark.errors import UnsupportedError
+from hive2spark.plan.functions import java_routine
+from hive2spark.quoting import quote_name
+from hive2spark.types.expressions import Aggregate, Call, Expression, Routine
+from hive2spark.udfs.registry import FUNCTIONS, Function, Invocation, Kind
+
+Definition = Function | JavaFunction | Macro | PythonFunction
+
+
+def find_definition(name: str, context: Context) -> Definition | None:
+    """Look where FunctionRegistry.getFunctionInfo looks, in its order."""
+    database, _, bare = name.lower().rpartition(".")
+    found = None if database else context.functions.get(bare) or FUNCTIONS.get(bare)
+    return found or context.catalog.function(database or context.database, bare)
+
+
+def find_function(name: str, context: Context) -> Function | None:
+    """The function `name` or `database.name`. None for a macro, which the binder expands."""
+    found = find_definition(name, context)
+    if isinstance(found, JavaFunction):
+        return _java_function(found, context.host)
+    if isinstance(found, PythonFunction):
+        return Function(name, Kind.SCALAR, f"{name}(...)", "A Python function.", partial(_bind_python, found))
+    return None if isinstance(found, Macro) else found
+
+
+def _java_function(function: JavaFunction, host: Host | None) -> Function:
+    if host is None:
+        raise UnsupportedError(
+            f"The Java function {function.name} can't be typed without Spark, which loads {function.java_class}"
+        )
+    shape = host.java_function_kind(function)
+    kind = Kind.SCALAR if shape == "volatile" else Kind(shape)
+    routine = java_routine(function.java_class)
+
+    def bind(call: Invocation) -> Expression:
+        result = host.java_function_result(function, call.arguments)
+        if kind is Kind.AGGREGATE:
+            # Hive leaves DISTINCT within a window to the evaluator, and a user's knows nothing of it.
+            form = _form(routine, call, "DISTINCT " if call.distinct and not call.windowed else "")
+            return Aggregate(result, form, call.arguments, routines=(routine,))
+        return Call(
+            result, _form(routine, call), call.arguments, routines=(routine,), volatile=shape == "volatile"
+        )
+
+    return Function(function.name, kind, f"{function.name}(...)", f"The class {function.java_class}.", bind)
+
+
+def _bind_python(function: PythonFunction, call: Invocation) -> Expression:
+    return Call(function.result, _form(function.routine, call), call.arguments, routines=(function.routine,))
+
+
+def _form(routine: Routine, call: Invocation, quantifier: str = "") -> str:
+    places = ", ".join(f"{{{position}}}" for position in range(len(call.arguments)))
+    return f"{quote_name(routine.name)}({quantifier}{places})"

@@ -1,0 +1,49 @@
+"""Steps that define and drop functions."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hive2spark.catalog.model import JavaFunction
+from hive2spark.plan.base import Step
+from hive2spark.types.expressions import Routine
+
+if TYPE_CHECKING:
+    from hive2spark.context import Macro
+
+
+def java_routine(java_class: str) -> Routine:
+    """Spark knows a user's function by its class, so it never hides one of Spark's own."""
+    short_name = re.sub(r"[^a-z0-9]", "_", java_class.rpartition(".")[2].lower())
+    return Routine(f"java_{short_name}_{zlib.crc32(java_class.encode()):08x}", java_class)
+
+
+@dataclass(frozen=True)
+class DefineFunction(Step):
+    function: JavaFunction
+
+    def describe(self) -> str:
+        return f"Create function {self.function.name} as {self.function.java_class}"
+
+
+@dataclass(frozen=True)
+class DefineMacro(Step):
+    name: str
+    macro: Macro
+
+    def describe(self) -> str:
+        return f"Create macro {self.name}"
+
+
+@dataclass(frozen=True)
+class RemoveFunction(Step):
+    """With no database, a temporary function or a macro."""
+
+    database: str | None
+    name: str
+
+    def describe(self) -> str:
+        return f"Drop function {self.name}"
