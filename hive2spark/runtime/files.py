@@ -2,63 +2,114 @@
 
 from __future__ import annotations
 
-import os
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from hive2spark.paths import split_location
+from hive2spark.runtime.disks import Disk, Entry, HadoopDisk, LocalDisk, hadoop_entry, local_path
+
+__all__ = ["Entry", "Files", "is_local", "is_within", "parent_of"]
+
+_GLOB_CHARACTER = re.compile(r"[*?\[{\\]")
+_LARGEST_READ = 2**31 - 1
 
 
-@dataclass(frozen=True)
-class Entry:
-    location: str
-    is_folder: bool
-    size: int
-    modified_ns: int
+def is_local(location: str) -> bool:
+    return split_location(location)[0] == "file"
 
-    @property
-    def name(self) -> str:
-        return self.location.rpartition("/")[2]
 
-    @property
-    def hidden(self) -> bool:
-        return self.name.startswith(("_", "."))
+def parent_of(location: str) -> str:
+    return location.rpartition("/")[0]
+
+
+def is_within(location: str, folder: str) -> bool:
+    """Whether the location is the folder, or lies beneath it."""
+    return f"{location}/".startswith(f"{folder.rstrip('/')}/")
 
 
 class Files:
-    """Local paths are served by Python: Hadoop's local file system costs a JVM call for each fact."""
-
     def __init__(self, jvm: Any, hadoop_conf: Any) -> None:
-        self._path = jvm.org.apache.hadoop.fs.Path
+        self._jvm = jvm
         self._conf = hadoop_conf
+        self._local = LocalDisk()
+        self._remote: dict[tuple[str, str], Disk] = {}
+
+    def entry(self, location: str) -> Entry | None:
+        return self._disk(location).entry(location)
+
+    def exists(self, location: str) -> bool:
+        return self.entry(location) is not None
 
     def entries(self, folder: str) -> list[Entry]:
         """What a folder holds, by name. Nothing if it is missing; itself if it is a file."""
-        scheme, _, path = split_location(folder)
-        found = self._local_entries(path) if scheme == "file" else self._hadoop_entries(folder)
-        return sorted(found, key=lambda entry: entry.location)
+        return sorted(self._disk(folder).entries(folder), key=lambda entry: entry.location)
+
+    def visible_entries(self, folder: str) -> list[Entry]:
+        return [entry for entry in self.entries(folder) if not entry.hidden]
 
     def data_files(self, folder: str) -> list[Entry]:
         """The files that hold rows, those of sub-folders too."""
-        visible = (entry for entry in self.entries(folder) if not entry.hidden)
         return [
-            file for entry in visible for file in (self.data_files(entry.location) if entry.is_folder else [entry])
+            file
+            for entry in self.visible_entries(folder)
+            for file in (self.data_files(entry.location) if entry.is_folder else [entry])
         ]
 
-    def _local_entries(self, path: str) -> list[Entry]:
-        if not os.path.isdir(path):
-            return [_local_entry(path)] if os.path.exists(path) else []
-        return [_local_entry(os.path.join(path, name)) for name in os.listdir(path)]
+    def matches(self, pattern: str) -> list[Entry]:
+        """What a Hadoop glob matches, by name."""
+        if not _GLOB_CHARACTER.search(local_path(pattern)):
+            return [entry] if (entry := self.entry(pattern)) else []
+        path = self._jvm.org.apache.hadoop.fs.Path(pattern)
+        found = map(hadoop_entry, path.getFileSystem(self._conf).globStatus(path) or ())
+        return [entry for match in found if (entry := self.entry(match.location))]
 
-    def _hadoop_entries(self, folder: str) -> list[Entry]:
-        path = self._path(folder)
-        system = path.getFileSystem(self._conf)
-        return [
-            Entry(it.getPath().toString(), it.isDirectory(), it.getLen(), it.getModificationTime() * 10**6)
-            for it in (system.listStatus(path) if system.exists(path) else ())
-        ]
+    def read(self, location: str, limit: int = _LARGEST_READ) -> bytes:
+        """The start of a file, or all of a small one."""
+        return self._disk(location).read(location, limit)
 
+    def write(self, location: str, content: bytes) -> None:
+        self._disk(location).write(location, content)
 
-def _local_entry(path: str) -> Entry:
-    status = os.stat(path)
-    return Entry(f"file:{path}", os.path.isdir(path), status.st_size, status.st_mtime_ns)
+    def copy(self, source: str, destination: str) -> None:
+        self.join([source], destination)
+
+    def join(self, sources: Sequence[str], destination: str) -> None:
+        """Make a new file of the bytes of others, which may be on any file system."""
+        if is_local(destination) and not all(map(is_local, sources)):
+            HadoopDisk(self._jvm, self._conf, destination).join(sources, destination)
+        else:
+            self._disk(destination).join(sources, destination)
+
+    def make_folder(self, location: str) -> None:
+        self._disk(location).make_folder(location, private=False)
+
+    def make_private_folder(self, location: str) -> None:
+        """A folder that only this user can open."""
+        self._disk(location).make_folder(location, private=True)
+
+    def can_rename(self, source: str, destination: str) -> bool:
+        return self._disk(source).volume(source) == self._disk(destination).volume(destination)
+
+    def rename(self, source: str, destination: str) -> None:
+        """Give a file or folder a location that is free, in a folder that exists."""
+        self._disk(source).rename(source, destination)
+
+    def remove(self, location: str) -> None:
+        """Remove a file, or a folder with all it holds, if it is there. Links are not followed."""
+        self._disk(location).remove(location)
+
+    def remove_if_empty(self, folder: str) -> None:
+        self._disk(folder).remove_if_empty(folder)
+
+    def real(self, location: str) -> str:
+        """The location with its links resolved, for comparing with others."""
+        return self._disk(location).real(location)
+
+    def _disk(self, location: str) -> Disk:
+        scheme, authority, _ = split_location(location)
+        if scheme == "file":
+            return self._local
+        if (scheme, authority) not in self._remote:
+            self._remote[scheme, authority] = HadoopDisk(self._jvm, self._conf, location)
+        return self._remote[scheme, authority]
