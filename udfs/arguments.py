@@ -72,7 +72,9 @@ def check_count(call: Invocation, least: int, most: int | None, code: int = WRON
 def check_type(call: Invocation, index: int, accepts: Accepts, code: int = WRONG_TYPE) -> None:
     given = call.arguments[index].type
     if not accepts.test(given):
-        raise argument_error(call, f"needs argument {index + 1} to be {accepts.description}, not {given}", code)
+        raise argument_error(
+            call, f"needs argument {index + 1} to be {accepts.description}, not {given}", code
+        )
 
 
 def check_constant(call: Invocation, index: int, code: int = WRONG_TYPE) -> None:

@@ -1,0 +1,170 @@
+"""Hive 3's hash (ObjectInspectorUtils.hashCodeMurmur), as forms of Spark SQL.
+
+Each function here takes SQL that is cheap to repeat, and gives SQL.
+"""
+
+from __future__ import annotations
+
+from hive2spark.errors import UnsupportedError
+from hive2spark.quoting import quote_name
+from hive2spark.types import model
+from hive2spark.types.model import HiveType
+from hive2spark.udfs.hive_classes import hive_routine
+
+_HASH = hive_routine("GenericUDFHash")
+_METHOD = hive_routine("GenericUDFReflect2")
+ROUTINES = (_HASH, _METHOD)
+
+# Spark's hash() is Murmur3 too, and seeds each argument with the hash of the one before.
+# This number's hash is Hive's seed, 104729.
+_SEED_SOURCE = 1867871456
+_WIDTHS = {model.SMALLINT: 2, model.INT: 4, model.BIGINT: 8}
+
+
+def murmur(value: str, type_: HiveType, depth: int = 0) -> str:
+    """The hash of one value. NULL's is 0."""
+    item, total = f"_item{depth}", f"_total{depth}"
+    if isinstance(type_, model.ArrayType):
+        step = f"31 * {total} + {murmur(item, type_.element, depth + 1)}"
+        hashed = f"aggregate({value}, 0, ({total}, {item}) -> {step})"
+    elif isinstance(type_, model.MapType):
+        # A map's values keep the old hash.
+        step = f"{total} + ({murmur(f'{item}.key', type_.key, depth + 1)} ^ {_old(f'{item}.value', type_.value)})"
+        hashed = f"aggregate(map_entries({value}), 0, ({total}, {item}) -> {step})"
+    elif isinstance(type_, model.StructType):
+        hashed = combined([murmur(f"{value}.{_name(f.name)}", f.type, depth) for f in type_.fields])
+    elif isinstance(type_, model.UnionType):
+        choices = (murmur(f"{value}.field{tag}", choice, depth) for tag, choice in enumerate(type_.choices))
+        hashed = f"({' + '.join(choices)})"
+    else:
+        hashed = _primitive(value, type_)
+    return f"IF({value} IS NULL, 0, {hashed})"
+
+
+def combined(hashes: list[str]) -> str:
+    """Java's `31 * h + next`, as a flat sum."""
+    terms = (f"{_int(pow(31, len(hashes) - 1 - at, 2**32))} * {each}" for at, each in enumerate(hashes))
+    return f"({' + '.join(terms) or '0'})"
+
+
+def old_hash_type(type_: HiveType) -> HiveType:
+    """The type to hand GenericUDFHash. Char and varchar hash as binary does, which isn't as string does."""
+    if isinstance(type_, model.CharType | model.VarcharType):
+        return model.BINARY
+    if isinstance(type_, model.ArrayType):
+        return model.ArrayType(old_hash_type(type_.element))
+    if isinstance(type_, model.MapType):
+        return model.MapType(old_hash_type(type_.key), old_hash_type(type_.value))
+    if isinstance(type_, model.StructType):
+        fields = (model.Field(f"field{at}", old_hash_type(f.type)) for at, f in enumerate(type_.fields))
+        return model.StructType(tuple(fields))
+    if isinstance(type_, model.UnionType):
+        raise UnsupportedError("A uniontype inside another type can't be hashed")
+    return type_
+
+
+def _old(value: str, type_: HiveType) -> str:
+    return f"{_HASH.name}(CAST({value} AS {old_hash_type(type_).spark}))"
+
+
+def _name(field: str) -> str:
+    return quote_name(field).replace("{", "{{").replace("}", "}}")
+
+
+def _primitive(value: str, type_: HiveType) -> str:
+    if type_ in (model.VOID, model.BOOLEAN, model.TINYINT):
+        return f"CAST({value} AS INT)"
+    if isinstance(type_, model.Primitive) and type_ in _WIDTHS:
+        return _of_integer(value, _WIDTHS[type_])
+    # Hive writes the bits of a float as a float again.
+    if type_ == model.FLOAT:
+        return _of_integer(f"{_HASH.name}(CAST({_HASH.name}({value}) AS FLOAT))", 4)
+    if type_ == model.DOUBLE:
+        return _of_integer(_double_bits(f"CAST({_double_bits(value)} AS DOUBLE)"), 8)
+    if type_ == model.DATE:
+        return _of_integer(f"unix_date({value})", 4)
+    if type_ in model.INTERVALS:
+        return _of_integer(f"{_HASH.name}({value})", 4)
+    if type_ == model.TIMESTAMP:
+        return _of_bytes(_timestamp_bytes(value))
+    if isinstance(type_, model.DecimalType):
+        return _of_bytes(f"{_METHOD.name}({value}, 'bigIntegerBytes')")
+    return _of_bytes(f"CAST({value} AS BINARY)")
+
+
+def _double_bits(value: str) -> str:
+    return f"{_METHOD.name}({value}, 'doubleToLongBits', {value})"
+
+
+def _hex(integer: str, width: int) -> str:
+    """The last `width` bytes of an integer, big end first."""
+    return f"right(lpad(hex({integer}), 16, '0'), {2 * width})"
+
+
+def _of_integer(integer: str, width: int) -> str:
+    data = f"unhex({_hex(integer, width)})"
+    return _of_bytes(data) if width % 4 else f"hash({_SEED_SOURCE}, {data})"
+
+
+def _of_bytes(data: str) -> str:
+    """Spark and Hive treat the bytes after the last whole block differently.
+
+    So Spark hashes the whole blocks, its last step is undone, and the rest goes as in Murmur3.hash32.
+    """
+    whole = "(length(_data) & -4)"
+    state = _let(
+        f"hash({_SEED_SOURCE}, substring(_data, 1, {whole}))",
+        f"(_h ^ shiftrightunsigned(_h, 16)) * {_int(pow(0xC2B2AE35, -1, 2**32))}",
+        f"(_h ^ shiftrightunsigned(_h, 13) ^ shiftrightunsigned(_h, 26)) * {_int(pow(0x85EBCA6B, -1, 2**32))}",
+        "_h ^ shiftrightunsigned(_h, 16)",
+    )
+    signed = (
+        f"coalesce(CAST(CAST(conv(hex(substring(_data, {whole} + {at + 1}, 1)), 16, 10) AS INT) AS TINYINT), 0)"
+        for at in range(3)
+    )
+    rest = " ^ ".join(f"shiftleft({byte}, {8 * at})" for at, byte in enumerate(signed))
+    mixed = _let(
+        f"({rest}) * {_int(0xCC9E2D51)}",
+        f"(shiftleft(_h, 15) | shiftrightunsigned(_h, 17)) * {_int(0x1B873593)}",
+    )
+    finished = _let(
+        f"{state} ^ {mixed} ^ (length(_data) & 3)",
+        f"(_h ^ shiftrightunsigned(_h, 16)) * {_int(0x85EBCA6B)}",
+        f"(_h ^ shiftrightunsigned(_h, 13)) * {_int(0xC2B2AE35)}",
+        "_h ^ shiftrightunsigned(_h, 16)",
+    )
+    return _let(data, finished, name="_data")
+
+
+def _timestamp_bytes(value: str) -> str:
+    """TimestampWritableV2's layout: 31 bits of seconds and a flag, the nanoseconds reversed, more seconds."""
+    seconds = "((_micros - pmod(_micros, 1000000)) DIV 1000000)"
+    fraction = "CAST(reverse(lpad(CAST(pmod(_micros, 1000000) * 1000 AS STRING), 9, '0')) AS BIGINT)"
+    flagged = _hex(f"{seconds} | 2147483648", 4)
+    layout = (
+        f"unhex(CASE WHEN {seconds} NOT BETWEEN 0 AND 2147483647"
+        f" THEN concat({flagged}, {_variable_length(f'-{fraction} - 1')},"
+        f" {_variable_length(f'shiftright({seconds}, 31)')})"
+        f" WHEN {fraction} > 0 THEN concat({flagged}, {_variable_length(fraction)})"
+        f" ELSE {_hex(seconds, 4)} END)"
+    )
+    return _let(f"unix_micros(from_utc_timestamp({value}, current_timezone()))", layout, name="_micros")
+
+
+def _variable_length(integer: str) -> str:
+    """Hadoop's VLong, in hex."""
+    size = "unhex(hex(IF(_h < 0, ~_h, _h)))"
+    header = _hex(f"IF(_h < 0, -120, -112) - length({size})", 1)
+    return _let(integer, f"IF(_h BETWEEN -112 AND 127, {_hex('_h', 1)}, concat({header}, hex({size})))")
+
+
+def _let(value: str, *steps: str, name: str = "_h") -> str:
+    """Each step's result, with `name` standing for that of the one before."""
+    chain = f"array({value})"
+    for step in steps:
+        chain = f"transform({chain}, {name} -> {step})"
+    return f"{chain}[0]"
+
+
+def _int(bits: int) -> str:
+    return f"({bits - 2**32 if bits >= 2**31 else bits})"
