@@ -24,12 +24,22 @@ class Database:
     comment: str | None = None
     properties: Mapping[str, str] = field(default_factory=dict)
     owner: str | None = None
+    owner_type: str = "USER"
 
 
 @dataclass(frozen=True)
 class SortColumn:
     name: str
     ascending: bool = True
+
+
+@dataclass(frozen=True)
+class Skew:
+    """SKEWED BY: the values of `columns` that are frequent."""
+
+    columns: tuple[str, ...] = ()
+    values: tuple[tuple[str, ...], ...] = ()
+    as_directories: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,7 @@ class Storage:
     bucket_count: int = -1
     bucket_columns: tuple[str, ...] = ()
     sort_columns: tuple[SortColumn, ...] = ()
+    skew: Skew = Skew()
 
 
 @dataclass(frozen=True)
@@ -90,6 +101,25 @@ class Partition:
     storage: Storage
     properties: Mapping[str, str] = field(default_factory=dict)
     created: int = 0
+
+
+@dataclass(frozen=True)
+class KeyReference:
+    """The primary key that a foreign key refers to."""
+
+    database: str
+    table: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A primary key or, with `parent`, a foreign key. Hive records them and enforces neither."""
+
+    name: str | None
+    columns: tuple[str, ...]
+    parent: KeyReference | None = None
+    rely: bool = False
 
 
 @dataclass(frozen=True)
