@@ -111,7 +111,9 @@ class StructType(HiveType):
 
     @property
     def spark(self) -> str:
-        return f"STRUCT<{', '.join(f'{quote_name(field.name)}: {field.type.spark}' for field in self.fields)}>"
+        return (
+            f"STRUCT<{', '.join(f'{quote_name(field.name)}: {field.type.spark}' for field in self.fields)}>"
+        )
 
 
 @dataclass(frozen=True)

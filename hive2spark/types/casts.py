@@ -1,0 +1,223 @@
+"""Changing a value's type, in each of Hive's three ways."""
+
+from __future__ import annotations
+
+from hive2spark.errors import SemanticError
+from hive2spark.settings.store import Settings
+from hive2spark.types import model
+from hive2spark.types.conversions import is_temporal
+from hive2spark.types.expressions import Call, Expression, Literal
+from hive2spark.types.folding import fold_cast
+from hive2spark.types.from_text import from_text, whole_number
+from hive2spark.types.instants import NANOSECONDS_REFUSAL, at_later_offset, epoch_micros, from_epoch_micros
+from hive2spark.types.model import (
+    BIGINT,
+    BINARY,
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    FLOAT,
+    INT,
+    INTEGRALS,
+    STRING,
+    TIMESTAMP,
+    VOID,
+    ArrayType,
+    CharType,
+    DecimalType,
+    HiveType,
+    MapType,
+    StructType,
+    UnionType,
+    VarcharType,
+    is_nested,
+    is_numeric,
+    is_text,
+)
+from hive2spark.types.nesting import each_element, each_entry, held_fields, members, rebuilt
+from hive2spark.types.sql import fused, text_form
+from hive2spark.types.text import serialized, to_text
+
+_IN_SECONDS = "hive.int.timestamp.conversion.in.seconds"
+
+
+def cast(value: Expression, target: HiveType, settings: Settings | None = None) -> Expression:
+    """CAST (the UDFTo* and GenericUDFTo* classes)."""
+    source = value.type
+    if source == target:
+        return value
+    if source != VOID and not _castable(source, target):
+        raise SemanticError(f"Wrong arguments: {source} can't be cast to {target}", code=10014)
+    if isinstance(value, Literal) and (folded := fold_cast(value, target)):
+        return folded
+    if source == VOID:
+        return _plain(value, target)
+    if is_text(target):
+        return _to_text(value, target)
+    if is_text(source):
+        return _from_text(value, target)
+    if target == TIMESTAMP:
+        return _to_timestamp(value, in_seconds=settings is not None and settings.flag(_IN_SECONDS))
+    if source == TIMESTAMP:
+        return _from_timestamp(value, target)
+    if source == DATE:
+        return _call(target, f"CASE WHEN {{0}} IS NULL THEN CAST(NULL AS {target.spark}) END", value)
+    return _between_numbers(value, target)
+
+
+def convert(value: Expression, target: HiveType) -> Expression:
+    """What a function does to an argument of another type (ObjectInspectorConverters)."""
+    source = value.type
+    if source == target:
+        return value
+    if is_nested(source) and is_nested(target):
+        return _convert_parts(value, target)
+    if target == BOOLEAN and (source in (BIGINT, FLOAT, DOUBLE, TIMESTAMP)):
+        return cast(cast(value, BIGINT if source == TIMESTAMP else INT), BOOLEAN)
+    if target == FLOAT and source != VOID:
+        return cast(cast(value, DOUBLE), FLOAT)
+    if target in INTEGRALS and isinstance(source, CharType | VarcharType):
+        whole = BIGINT if target == BIGINT else INT
+        return cast(_call(whole, whole_number(whole, r"[+-]?\d+"), value), target)
+    if target in (model.TINYINT, model.SMALLINT) and (source == STRING or isinstance(source, DecimalType)):
+        return cast(cast(value, INT), target)
+    return cast(value, target)
+
+
+def assign(value: Expression, target: HiveType, settings: Settings | None = None) -> Expression:
+    """What INSERT does to a value for a column (SemanticAnalyzer.genConversionSelectOperator)."""
+    source = value.type
+    if _fills(source, target):
+        return convert(value, target)
+    if not _castable(source, target):
+        message = f"Cannot insert into target table because column types are different: {source} to {target}"
+        raise SemanticError(message, code=10044)
+    return cast(value, target, settings)
+
+
+def _fills(source: HiveType, target: HiveType) -> bool:
+    """Whether the types are the same, but for NULLs and the case of names. Hive casts no nested type."""
+    if isinstance(source, ArrayType) and isinstance(target, ArrayType):
+        return _fills(source.element, target.element)
+    if isinstance(source, MapType) and isinstance(target, MapType):
+        return _fills(source.key, target.key) and _fills(source.value, target.value)
+    if isinstance(source, StructType) and isinstance(target, StructType):
+        return len(source.fields) == len(target.fields) and all(
+            given.name.lower() == wanted.name.lower() and _fills(given.type, wanted.type)
+            for given, wanted in zip(source.fields, target.fields, strict=True)
+        )
+    return source in (target, VOID)
+
+
+def _castable(source: HiveType, target: HiveType) -> bool:
+    if is_nested(source) or is_nested(target) or target == VOID:
+        return False
+    if is_text(source) or is_text(target):
+        return True
+    if target == DATE:
+        return source == TIMESTAMP
+    if source == DATE and isinstance(target, DecimalType):
+        return False
+    return all(is_numeric(type_) or is_temporal(type_) or type_ == BOOLEAN for type_ in (source, target))
+
+
+def _call(target: HiveType, form: str, value: Expression, differs: str | None = None) -> Expression:
+    return Call(target, form, (value,), "cast", spark_differs=differs)
+
+
+def _plain(value: Expression, target: HiveType) -> Expression:
+    return _call(target, f"CAST({{0}} AS {target.spark})", value)
+
+
+def _to_text(value: Expression, target: HiveType) -> Expression:
+    source, form = value.type, to_text(value.type)
+    differs = None
+    if source == BOOLEAN:
+        differs = "Hive writes a boolean as TRUE or FALSE, Spark in lower case"
+    elif isinstance(source, DecimalType) and source.scale:
+        differs = "Hive drops a decimal's trailing zeros when it makes it a string"
+    if isinstance(target, CharType | VarcharType):
+        if not (isinstance(source, CharType | VarcharType) and source.length <= target.length):
+            form, differs = f"substring({form}, 1, {target.length})", f"Hive cuts text to fit {target}"
+        if isinstance(target, CharType):
+            form = f"rtrim({form})"
+    return _call(target, form, value, differs)
+
+
+def _from_text(value: Expression, target: HiveType) -> Expression:
+    form = from_text(target)
+    assert form is not None
+    if target == BINARY:
+        return _call(target, form, serialized(value))
+    differs = None
+    if target == BOOLEAN:
+        differs = "Hive reads any string but the empty one as true, 'false' too"
+    elif target in INTEGRALS:
+        differs = "Hive reads a whole number with blanks round it as NULL"
+    elif is_temporal(target):
+        differs = "Hive carries 2021-02-30 into March, and reads 2021, 2021-02 and times with a T as NULL"
+    read = _call(target, form, value, differs)
+    return _call(target, at_later_offset("{0}"), read) if target == TIMESTAMP else read
+
+
+def _between_numbers(value: Expression, target: HiveType) -> Expression:
+    if isinstance(value.type, DecimalType) and target in INTEGRALS:
+        differs = "Hive gives NULL for a decimal too large for the type"
+        return _call(target, f"try_cast({{0}} AS {target.spark})", value, differs)
+    if value.type == FLOAT and isinstance(target, DecimalType):
+        differs = "Hive makes a decimal of a float's printed digits, Spark of its binary value"
+        return _call(target, f"CAST(CAST({{0}} AS STRING) AS {target.spark})", value, differs)
+    return _plain(value, target)
+
+
+def _to_timestamp(value: Expression, in_seconds: bool) -> Expression:
+    if value.type == DATE:
+        return _plain(value, TIMESTAMP)
+    if value.type in (BOOLEAN, *INTEGRALS):
+        micros = Call(BIGINT, f"({{0}} * {1_000_000 if in_seconds else 1000}L)", (cast(value, BIGINT),))
+        differs = None if in_seconds else "Hive reads a whole number as milliseconds, Spark as seconds"
+        return _call(TIMESTAMP, from_epoch_micros("{0}"), micros, differs)
+    # TimestampUtils keeps nine digits of the number as it is printed, and a float is widened first.
+    exact = value if isinstance(value.type, DecimalType) else cast(cast(value, DOUBLE), DecimalType(38, 24))
+    refusal = f"raise_error(concat('A time of ', {{0}}, {text_form(' seconds ' + NANOSECONDS_REFUSAL)}))"
+    nanos = "CAST({0} % 1 * 1000000000BD AS BIGINT)"
+    form = f"IF({nanos} % 1000 <> 0, {refusal}, try_cast({{0}} AS BIGINT) * 1000000L + {nanos} DIV 1000)"
+    return _call(TIMESTAMP, from_epoch_micros("{0}"), Call(BIGINT, form, (exact,)))
+
+
+def _from_timestamp(value: Expression, target: HiveType) -> Expression:
+    if target == DATE:
+        return _plain(value, target)
+    if target == BOOLEAN:
+        return _call(target, "(unix_micros({0}) <> 0)", value)
+    micros = Call(BIGINT, epoch_micros("{0}"), (value,))
+    seconds = "(({0} - pmod({0}, 1000000L)) DIV 1000000L)"
+    if target in INTEGRALS:
+        return cast(_call(BIGINT, seconds, micros), target)
+    # TimestampWritable.getDouble, which a decimal is made from too.
+    return cast(_call(DOUBLE, f"({seconds} + pmod({{0}}, 1000000L) / 1000000D)", micros), target)
+
+
+def _convert_parts(value: Expression, target: HiveType) -> Expression:
+    source = value.type
+    if isinstance(value, Literal):
+        return Literal(target, None)
+    if isinstance(source, ArrayType) and isinstance(target, ArrayType):
+        return each_element(value, lambda element: convert(element, target.element))
+    if isinstance(source, MapType) and isinstance(target, MapType):
+        return each_entry(
+            value, lambda key: convert(key, target.key), lambda item: convert(item, target.value)
+        )
+    if isinstance(target, StructType | UnionType) and type(source) is type(target):
+        return fused(lambda struct: _convert_fields(struct, target), value, name="cast")
+    raise SemanticError(f"Argument type mismatch: {source} can't be converted to {target}", code=10016)
+
+
+def _convert_fields(struct: Expression, target: StructType | UnionType) -> Expression:
+    """By position. Fields that the value lacks are NULL."""
+    given = members(struct)
+    values = [
+        convert(given[index], field.type) if index < len(given) else Literal(field.type, None)
+        for index, field in enumerate(held_fields(target))
+    ]
+    return rebuilt(struct, target, values)

@@ -1,0 +1,83 @@
+"""Forms that read the string `{0}` as Hive does. Spark's own casts accept both more and less."""
+
+from __future__ import annotations
+
+from hive2spark.types import model, reading
+from hive2spark.types.instants import NANOSECONDS_REFUSAL
+from hive2spark.types.sql import text_form
+
+# What Spark's cast reads as Hive does, or not at all. The rest takes the slow way.
+_PLAIN_DATE_TIME = r"(?!0000)\d{4}-\d\d-\d\d(?: \d\d:\d\d:[0-5]\d(?:\.\d{1,6}0*)?)?"
+_NANOSECONDS = r"^[^.]*\.\d{6}0{0,2}[1-9]"
+_SPARKS_OWN_SPELLINGS = r"(?!NaN|Infinity)(?i:nan|inf)"
+_FIELD_END = r"(?<=\d)[- :.]"
+_FRACTION = r"\.\d{1,6}"
+
+
+def from_text(target: model.HiveType) -> str | None:
+    if target in model.INTEGRALS:
+        return whole_number(target, reading.INTEGER)
+    if isinstance(target, model.DecimalType):
+        return f"CAST({_when(reading.DECIMAL, '{0}')} AS {target.spark})"
+    if target in (model.FLOAT, model.DOUBLE):
+        return f"CAST(CASE WHEN {{0}} NOT RLIKE {text_form(_SPARKS_OWN_SPELLINGS)} THEN {{0}} END AS {target.spark})"
+    return _FORMS.get(target)
+
+
+def whole_number(target: model.HiveType, pattern: str) -> str:
+    return f"CAST({_when(pattern, '{0}')} AS {target.spark})"
+
+
+def _when(pattern: str, form: str) -> str:
+    whole = text_form(rf"^{pattern}\z")
+    return f"CASE WHEN {{0}} RLIKE {whole} THEN {form} END"
+
+
+def _group(pattern: str, number: int) -> str:
+    return f"regexp_extract({{0}}, {text_form(pattern)}, {number})"
+
+
+def _unless_nanoseconds(form: str) -> str:
+    refusal = f"raise_error(concat('The time ', {{0}}, {text_form(' ' + NANOSECONDS_REFUSAL)}))"
+    return f"IF({{0}} RLIKE {text_form(_NANOSECONDS)}, {refusal}, {form})"
+
+
+def _date_time(target: model.HiveType) -> str:
+    year, month, day, hours, minutes, seconds = (
+        f"coalesce(CAST(get(split({{0}}, {text_form(_FIELD_END)}), {index}) AS INT), 0)" for index in range(6)
+    )
+    if target == model.TIMESTAMP:
+        seconds += f" + coalesce(CAST({_group(_FRACTION, 0)} AS DECIMAL(6, 6)), 0)"
+    lenient = (
+        f"CAST(make_timestamp_ntz(greatest({year}, 1), {month}, 1, 0, 0, 0)"
+        f" + make_dt_interval({day} - 1, {hours}, {minutes}, {seconds}) AS {target.spark})"
+    )
+    if target == model.TIMESTAMP:
+        lenient = _unless_nanoseconds(lenient)
+    plain = _when(_PLAIN_DATE_TIME, f"CAST({{0}} AS {target.spark})")
+    return f"coalesce({plain}, {_when(reading.DATE_TIME, lenient)})"
+
+
+def _signed(pattern: str, interval: str) -> str:
+    return _when(pattern, f"{interval} * IF({_group(pattern, 1)} = '-', -1, 1)")
+
+
+def _year_month() -> str:
+    years, months = (f"CAST({_group(reading.YEAR_MONTH, number)} AS INT)" for number in (2, 3))
+    return _signed(reading.YEAR_MONTH, f"make_ym_interval({years}, {months})")
+
+
+def _day_time() -> str:
+    whole = ", ".join(f"CAST({_group(reading.DAY_TIME, number)} AS INT)" for number in (2, 3, 4))
+    seconds = f"CAST({_group(reading.DAY_TIME, 5)} AS DECIMAL(18, 6))"
+    return _signed(reading.DAY_TIME, _unless_nanoseconds(f"make_dt_interval({whole}, {seconds})"))
+
+
+_FORMS: dict[model.HiveType, str] = {
+    model.BOOLEAN: "({0} <> '')",
+    model.BINARY: "CAST({0} AS BINARY)",
+    model.DATE: _date_time(model.DATE),
+    model.TIMESTAMP: _date_time(model.TIMESTAMP),
+    model.INTERVAL_YEAR_MONTH: _year_month(),
+    model.INTERVAL_DAY_TIME: _day_time(),
+}
