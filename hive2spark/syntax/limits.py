@@ -1,0 +1,28 @@
+"""How deeply a statement may nest."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hive2spark.errors import ParseError
+
+MAX_DEPTH = 500
+"""Levels of brackets, calls, operators, subqueries and views. AND, OR, || and UNION chains are one level."""
+
+_FRAMES = 24 * MAX_DEPTH
+
+
+def too_deep(offset: int | None = None) -> ParseError:
+    return ParseError(f"the statement nests more than {MAX_DEPTH} levels deep", offset=offset)
+
+
+@contextmanager
+def room_to_recurse() -> Iterator[None]:
+    """Python's default stack is too small for MAX_DEPTH. It isn't put back: other threads may be compiling."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
+    try:
+        yield
+    except RecursionError:
+        raise too_deep() from None

@@ -1,0 +1,98 @@
+"""Hive's tokens, as HiveLexer has them."""
+
+from __future__ import annotations
+
+import re
+from typing import ClassVar
+
+from sqlglot import parser
+from sqlglot.dialects.dialect import Dialect
+from sqlglot.errors import TokenError
+from sqlglot.tokens import Token, Tokenizer, TokenType
+
+from hive2spark.errors import ParseError
+
+if not parser.__file__.endswith(".py"):
+    raise ImportError(
+        "hive2spark extends sqlglot's parser, and the compiled build of it can't be extended. "
+        "Run `pip uninstall sqlglotc`: sqlglot itself works without it."
+    )
+
+_NUMBER = re.compile(r"\d+[lsy]|\d+(\.\d*)?(e[+-]?\d+)?(d|bd)?", re.IGNORECASE | re.ASCII)
+_WORD = re.compile(r"[\w$]+")
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[01][0-7]{2}|.)", re.DOTALL)
+_ESCAPED = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
+_SYNONYMS = {"==": "=", "!=": "<>"}
+
+
+class HiveTokenizer(Tokenizer):
+    """Words stay words, because most of Hive's keywords are names too."""
+
+    QUOTES: ClassVar = ["'", '"']
+    IDENTIFIERS: ClassVar = ["`"]
+    STRING_ESCAPES: ClassVar = ["\\"]
+    HEX_STRINGS: ClassVar = [("0x", ""), ("0X", "")]
+    COMMANDS: ClassVar = set()  # type: ignore[misc]
+    KEYWORDS: ClassVar = {
+        "/*+": TokenType.HINT,
+        "SELECT": TokenType.SELECT,
+        "==": TokenType.EQ,
+        "<=>": TokenType.NULLSAFE_EQ,
+        "<>": TokenType.NEQ,
+        "!=": TokenType.NEQ,
+        "<=": TokenType.LTE,
+        ">=": TokenType.GTE,
+        "||": TokenType.DPIPE,
+    }
+
+
+class HiveQL(Dialect):
+    IDENTIFIERS_CAN_START_WITH_DIGIT = True
+    Tokenizer = HiveTokenizer
+
+
+DIALECT = HiveQL()
+
+
+def tokenize(text: str) -> list[Token]:
+    """A string's token holds its value, a number's keeps its suffix, and any other word is a VAR."""
+    tokenizer = HiveTokenizer(DIALECT)
+    try:
+        tokens = tokenizer.tokenize(text)
+    except TokenError:
+        done = tokenizer.tokens[-1].end + 1 if tokenizer.tokens else 0
+        offset = len(text) - len(text[done:].lstrip())
+        raise ParseError("a quote or a comment is never closed", offset=offset) from None
+    for token in tokens:
+        _classify(token, text[token.start : token.end + 1])
+    return tokens
+
+
+def _classify(token: Token, written: str) -> None:
+    if token.token_type == TokenType.STRING:
+        token.text = unescape(written[1:-1])
+    elif token.token_type == TokenType.HINT or written.startswith("`"):
+        return
+    elif _NUMBER.fullmatch(written):
+        token.token_type, token.text = TokenType.NUMBER, written
+    elif _WORD.fullmatch(written):
+        token.token_type, token.text = TokenType.VAR, written
+    else:
+        token.token_type, token.text = TokenType.OPERATOR, _SYNONYMS.get(written, written)
+
+
+def unescape(text: str) -> str:
+    """What stands between a string's quotes, read as BaseSemanticAnalyzer.unescapeSQLString reads it."""
+    if "\\" not in text:
+        return text
+    units = _ESCAPE.sub(_escaped, text)
+    # Two \u escapes may be the halves of one character. Java writes a lone half as a question mark.
+    joined = units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    return joined.encode("utf-8", "replace").decode()
+
+
+def _escaped(found: re.Match[str]) -> str:
+    code = found.group(1)
+    if len(code) == 1:
+        return _ESCAPED.get(code, code)
+    return chr(int(code[1:], 16) if code[0] == "u" else int(code, 8))

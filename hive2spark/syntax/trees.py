@@ -1,0 +1,74 @@
+"""The nodes that HiveQL needs beyond sqlglot's, and where a node stands in its statement.
+
+As in Hive's own tree, an operator is a call: `exp.Anonymous` with the operator's name in the registry.
+"""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from sqlglot import exp
+
+
+class Cast(exp.Expression):
+    """`to` is a HiveType."""
+
+    arg_types: ClassVar = {"this": True, "to": True}
+
+
+class TimeLiteral(exp.Expression):
+    """`DATE '...'` or `TIMESTAMP '...'`."""
+
+    arg_types: ClassVar = {"this": True, "kind": True}
+
+
+class InQuery(exp.Expression):
+    arg_types: ClassVar = {"this": True, "query": True}
+
+
+class Sources(exp.Expression):
+    """A FROM clause, or a bracketed part of one: `this`, then each `exp.Join` and `exp.Lateral` in turn."""
+
+    arg_types: ClassVar = {"this": True, "expressions": False}
+
+
+class UniqueJoin(exp.Expression):
+    """Each expression is an `exp.Join` whose `using` holds its keys and whose `kind` may be `preserve`."""
+
+    arg_types: ClassVar = {"expressions": True}
+
+
+class PartitionedFunction(exp.Expression):
+    """`name(ON source PARTITION BY ...)`."""
+
+    arg_types: ClassVar = {"this": True, "source": True, "window": False, "alias": False}
+
+
+class SetChain(exp.Expression):
+    """`this`, then each `exp.Union`, `exp.Intersect` or `exp.Except` in turn: they have one precedence."""
+
+    arg_types: ClassVar = {"this": True, "expressions": True}
+
+
+class Transform(exp.Expression):
+    """TRANSFORM, MAP or REDUCE. The formats are FileFormats or None, and `columns` are Fields."""
+
+    arg_types: ClassVar = {
+        "expressions": True,
+        "command": True,
+        "columns": False,
+        "input_format": False,
+        "output_format": False,
+        "record_writer": False,
+        "record_reader": False,
+    }
+
+
+def start_of(node: exp.Expr) -> int | None:
+    start: int | None = node.meta.get("start")
+    return start
+
+
+def span_of(node: exp.Expr) -> tuple[int, int] | None:
+    """None for a node that the parser made up."""
+    return (node.meta["start"], node.meta["end"]) if "end" in node.meta else None
