@@ -86,10 +86,19 @@ def in_session(frame: DataFrame, spark: SparkSession) -> DataFrame:
     return frame_of(frame._jdf.queryExecution().analyzed(), spark)
 
 
+def frame_of_strings(rows: Sequence[str], spark: SparkSession) -> DataFrame:
+    """A DataFrame of one column, `value`, that Spark evaluates in the driver."""
+    strings = spark._jsparkSession.createDataset(java_strings(rows), _string_encoder())
+    return DataFrame(strings.toDF(), spark)
+
+
 def collect_strings(frame: DataFrame) -> list[str]:
     """The rows of a DataFrame of one string column that has no NULL."""
-    strings = getattr(frame._jdf, "as")(java_class("org.apache.spark.sql.Encoders").STRING())
-    return python_strings(strings.collectAsList())
+    return python_strings(getattr(frame._jdf, "as")(_string_encoder()).collectAsList())
+
+
+def _string_encoder() -> Any:
+    return java_class("org.apache.spark.sql.Encoders").STRING()
 
 
 @cache

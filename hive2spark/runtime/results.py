@@ -14,6 +14,7 @@ from hive2spark.plan.queries import Explain, Query, Select
 from hive2spark.quoting import quote_text
 from hive2spark.runtime import jvm
 from hive2spark.runtime.dispatch import execute
+from hive2spark.runtime.streams import chunks
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -61,7 +62,10 @@ def _likely_few(frame: DataFrame) -> bool:
     if most.isDefined():
         return bool(most.get() <= MOST_ROWS_IN_MEMORY)
     leaves = plan.collectLeaves()
-    return sum(int(str(leaves.apply(i).stats().sizeInBytes())) for i in range(leaves.size())) <= SMALL_INPUT_BYTES
+    return (
+        sum(int(str(leaves.apply(i).stats().sizeInBytes())) for i in range(leaves.size()))
+        <= SMALL_INPUT_BYTES
+    )
 
 
 def _spooled(lines: DataFrame, engine: Engine) -> Iterator[str]:
@@ -71,7 +75,7 @@ def _spooled(lines: DataFrame, engine: Engine) -> Iterator[str]:
         lines.write.text(folder, compression="none", lineSep=_ROW_END)
         for file in sorted(engine.files.data_files(folder), key=lambda file: int(file.name.split("-")[1])):
             rest = ""
-            for text in codecs.iterdecode(engine.files.chunks(file.location), "utf-8", "replace"):
+            for text in codecs.iterdecode(chunks(file.location, engine.hadoop_conf), "utf-8", "replace"):
                 *rows, rest = (rest + text).split(_ROW_END)
                 yield from rows
     finally:

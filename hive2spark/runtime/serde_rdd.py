@@ -1,0 +1,154 @@
+"""Drives Spark's HadoopTableReader with a layout and files of our choosing, with no catalog involved."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pyspark.sql import DataFrame
+
+from hive2spark.quoting import quote_name
+from hive2spark.runtime import jvm
+from hive2spark.runtime.layouts import ORC_SERDE, Layout, partition_key
+from hive2spark.runtime.line_skipping import needs_whole_files
+from hive2spark.runtime.sources import Source
+from hive2spark.types.model import STRING, Field
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+_HIVE = "org.apache.hadoop.hive"
+_ANY_OUTPUT_FORMAT = f"{_HIVE}.ql.io.HiveIgnoreKeyTextOutputFormat"
+_ANY_TYPES_SERDE = f"{_HIVE}.serde2.lazybinary.LazyBinarySerDe"
+_GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
+# What a script may set that changes how files are cut into records.
+_READER_SETTINGS = (
+    "textinputformat.",
+    "parquet.",
+    "orc.",
+    "avro.",
+    "hive.lazysimple.",
+    "hive.parquet.",
+    "fs.",
+)
+
+
+def serde_frame(
+    layout: Layout, wanted: Sequence[Field], used: Sequence[int], sources: Sequence[Source], engine: Engine
+) -> DataFrame:
+    """The `used` ones of the `wanted` columns, then the partition values, in the order of the sources.
+
+    Where a wanted column differs from the layout's at its position, Hive's converters bridge them.
+    """
+    keys = [Field(partition_key(i), STRING) for i in range(max(1, len(sources[0].values)))]
+    schema = ", ".join(f"{quote_name(it.name)} {it.type.spark}" for it in [*(wanted[i] for i in used), *keys])
+    attributes = jvm.scala_object("org.apache.spark.sql.catalyst.types.DataTypeUtils").toAttributes(
+        jvm.java_class("org.apache.spark.sql.types.StructType").fromDDL(schema)
+    )
+    converts = [(it.name, it.type) for it in layout.columns] != [(it.name, it.type) for it in wanted]
+    table = _table(_descriptor(layout, _ANY_TYPES_SERDE if converts else layout.serde, wanted), keys)
+    description = jvm.java_class(f"{_HIVE}.ql.plan.TableDesc")(
+        jvm.load_class(layout.input_format), jvm.load_class(_ANY_OUTPUT_FORMAT), table.getMetadata()
+    )
+    session = engine.spark._jsparkSession
+    reader = jvm.java_class("org.apache.spark.sql.hive.HadoopTableReader")(
+        attributes,
+        attributes.takeRight(len(keys)),
+        description,
+        session,
+        _conf(layout, used, sources, engine),
+    )
+    rows = reader.makeRDDForPartitionedTable(_partitions(table, layout, sources), jvm.option(None))
+    plan = jvm.construct(
+        "org.apache.spark.sql.execution.LogicalRDD",
+        output=attributes,
+        rdd=rows,
+        session=session,
+        originStats=jvm.option(_statistics(sum(source.size for source in sources))),
+        originConstraints=jvm.option(None),
+    )
+    return jvm.frame_of(plan, engine.spark)
+
+
+def _conf(layout: Layout, used: Sequence[int], sources: Sequence[Source], engine: Engine) -> Any:
+    conf = jvm.java_class("org.apache.hadoop.conf.Configuration")(engine.hadoop_conf)
+    names = [column.name for column in layout.columns]
+    types = ",".join(str(column.type) for column in layout.columns)
+    present = [position for position in used if position < len(names)]
+    settings = {
+        **{k: v for k, v in engine.context.settings.explicit().items() if k.startswith(_READER_SETTINGS)},
+        "columns": _name_delimiter(names).join(names),
+        "column.name.delimiter": _name_delimiter(names),
+        "columns.types": types,
+        "hive.io.file.read.all.columns": "false",
+        "hive.io.file.readcolumn.ids": ",".join(map(str, present)),
+        "hive.io.file.readcolumn.names": ",".join(names[position] for position in present),
+    }
+    if needs_whole_files(layout, sources):
+        settings["mapreduce.input.fileinputformat.split.minsize"] = str(2**62)
+    for key, value in settings.items():
+        conf.set(key, value)
+    return conf
+
+
+def _name_delimiter(names: Sequence[str]) -> str:
+    return "\0" if any("," in name for name in names) else ","  # MetaStoreUtils.getColumnNameDelimiter
+
+
+def _partitions(table: Any, layout: Layout, sources: Sequence[Source]) -> Any:
+    """A Scala map that keeps its order, from each folder or file to the SerDe that reads it."""
+    stored = _descriptor(layout, layout.serde, layout.columns)
+    serde = jvm.load_class(layout.serde)
+    partitions = jvm.scala_object("scala.collection.immutable.ListMap").newBuilder()
+    for source in sources:
+        values = jvm.java_strings(source.values or ("",))
+        whole = source.whole_folder
+        for location in [str(source.storage.location)] if whole else [file.location for file in source.files]:
+            descriptor = stored.deepCopy()
+            descriptor.setLocation(location if layout.serde == ORC_SERDE else _as_glob(location))
+            entry = jvm.java_class(f"{_HIVE}.metastore.api.Partition")(values, "", "", 0, 0, descriptor, None)
+            partition = jvm.java_class(f"{_HIVE}.ql.metadata.Partition")(table, entry)
+            getattr(partitions, "$plus$eq")(jvm.java_class("scala.Tuple2")(partition, serde))
+    return partitions.result()
+
+
+def _as_glob(location: str) -> str:
+    return _GLOB_CHARACTER.sub(r"\\\g<0>", location)
+
+
+def _descriptor(layout: Layout, serde: str, columns: Sequence[Field]) -> Any:
+    """A Thrift StorageDescriptor, made in one call from Thrift's JSON."""
+    properties = dict(layout.properties) if serde == layout.serde else {}
+    fields = [{1: {"str": column.name}, 2: {"str": str(column.type)}} for column in columns]
+    serde_info = {2: {"str": serde}, 3: {"map": ["str", "str", len(properties), properties]}}
+    text = {
+        1: {"lst": ["rec", len(fields), *fields]},
+        3: {"str": layout.input_format},
+        4: {"str": _ANY_OUTPUT_FORMAT},
+        7: {"rec": serde_info},
+    }
+    descriptor = jvm.java_class(f"{_HIVE}.metastore.api.StorageDescriptor")()
+    protocol = jvm.java_class("org.apache.thrift.protocol.TJSONProtocol$Factory")()
+    encoded = json.dumps(text, separators=(",", ":"), ensure_ascii=False)
+    jvm.java_class("org.apache.thrift.TDeserializer")(protocol).deserialize(descriptor, encoded, "UTF-8")
+    return descriptor
+
+
+def _table(descriptor: Any, keys: Sequence[Field]) -> Any:
+    field = jvm.java_class(f"{_HIVE}.metastore.api.FieldSchema")
+    entry = jvm.java_class(f"{_HIVE}.metastore.api.Table")()
+    entry.setDbName("hive2spark")
+    entry.setTableName("scan")
+    entry.setTableType("EXTERNAL_TABLE")
+    entry.setSd(descriptor)
+    entry.setPartitionKeys(jvm.java_list(field(key.name, "string", None) for key in keys))
+    return jvm.java_class(f"{_HIVE}.ql.metadata.Table")(entry)
+
+
+def _statistics(size: int) -> Any:
+    return jvm.construct(
+        "org.apache.spark.sql.catalyst.plans.logical.Statistics",
+        sizeInBytes=jvm.scala_object("scala.math.BigInt").apply(str(size)),
+    )

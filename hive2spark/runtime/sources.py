@@ -1,0 +1,133 @@
+"""The files that a scan has to read: those of the partitions and the sample that the query asks for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from hive2spark.catalog.model import Storage, Table
+from hive2spark.catalog.partition_names import partition_values
+from hive2spark.errors import ExecutionError
+from hive2spark.plan.queries import BucketSample, Scan, SplitSample, column_name
+from hive2spark.runtime import jvm
+from hive2spark.runtime.files import Entry
+from hive2spark.types.casts import convert
+from hive2spark.types.expressions import Reference
+from hive2spark.types.model import STRING
+from hive2spark.types.sql import to_sql
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+_BETWEEN_VALUES = (
+    "\x01"  # Hive escapes it in names, and the metastore's default pattern refuses it in values.
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Files of one partition, or of a table that has none."""
+
+    storage: Storage
+    properties: Mapping[str, str]
+    values: tuple[str, ...]
+    """The partition's values, as text that Spark's own CAST turns into Hive's value."""
+    files: tuple[Entry, ...]
+    whole_folder: bool
+    """Whether `files` is all that the folder holds, with none of it in a sub-folder."""
+    byte_limit: int | None = None
+    """Set where a sample ends inside the source's one file."""
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    def one_per_file(self) -> list[Source]:
+        return [replace(self, files=(file,), whole_folder=False) for file in self.files]
+
+
+def find_sources(scan: Scan, engine: Engine) -> list[Source]:
+    """In Hive's order, and none without data."""
+    table = scan.table
+    if table.partition_columns:
+        wanted = wanted_partitions(scan, engine)
+        values = {partition_values(name): typed for name, typed in wanted.items()}
+        partitions = engine.context.catalog.partitions(table, list(wanted)) if wanted else []
+        sources = [_source(it.storage, it.properties, values[it.values], engine) for it in partitions]
+    else:
+        sources = [_source(table.storage, {}, (), engine)]
+    if isinstance(scan.sample, BucketSample):
+        sources = [_sampled_buckets(source, scan.sample, table) for source in sources]
+    elif isinstance(scan.sample, SplitSample) and scan.sample.rows is None:
+        sources = list(_sampled_bytes(sources, scan.sample))
+    return [_without_empty_files(source) for source in sources if source.size]
+
+
+def wanted_partitions(scan: Scan, engine: Engine) -> dict[str, tuple[str, ...]]:
+    """The name and the values of each partition that passes the scan's filter.
+
+    Only names come from the metastore. Spark evaluates the filter on them in the driver, with no job, so any
+    expression prunes and means what it means in the query.
+    """
+    columns = scan.table.partition_columns
+    raw = {name: partition_values(name) for name in engine.context.catalog.partition_names(scan.table)}
+    if not raw or (scan.partition_filter is None and all(column.type == STRING for column in columns)):
+        return raw
+    rows = [_BETWEEN_VALUES.join((name, *values)) for name, values in raw.items()]
+    names = [column_name(len(scan.table.storage.columns) + i) for i in range(len(columns))]
+    typed = (
+        f"{to_sql(convert(Reference(STRING, f'parts[{i}]'), column.type))} AS {name}"
+        for i, (column, name) in enumerate(zip(columns, names, strict=True), 1)
+    )
+    texts = ", ".join(f"coalesce(CAST({name} AS STRING), 'null')" for name in names)
+    kept = (
+        jvm.frame_of_strings(rows, engine.spark)
+        .selectExpr(f"split(value, '{_BETWEEN_VALUES}') AS parts")
+        .selectExpr("parts[0] AS name", *typed)
+        .where(scan.partition_filter or "true")
+        .selectExpr(f"concat_ws('{_BETWEEN_VALUES}', name, {texts})")
+    )
+    split = (row.split(_BETWEEN_VALUES) for row in jvm.collect_strings(kept))
+    return {name: tuple(values) for name, *values in split}
+
+
+def _source(
+    storage: Storage, properties: Mapping[str, str], values: tuple[str, ...], engine: Engine
+) -> Source:
+    assert storage.location is not None
+    entries = engine.files.visible_entries(storage.location)
+    flat = not any(entry.is_folder or entry.location == storage.location for entry in entries)
+    files = entries if flat else engine.files.data_files(storage.location)
+    return Source(storage, properties, values, tuple(files), flat)
+
+
+def _without_empty_files(source: Source) -> Source:
+    """An empty file has no rows for Hive, but some formats' readers fail on it."""
+    files = tuple(file for file in source.files if file.size)
+    return source if files == source.files else replace(source, files=files, whole_folder=False)
+
+
+def _sampled_buckets(source: Source, sample: BucketSample, table: Table) -> Source:
+    """As SamplePruner, which takes the nth file by name to be the nth bucket."""
+    count = source.storage.bucket_count
+    if count <= 0 or not source.files or (count % sample.out_of and sample.out_of % count):
+        return source
+    buckets = range((sample.number - 1) % count, count, sample.out_of)
+    if buckets[-1] >= len(source.files):
+        raise ExecutionError(
+            f"Cannot sample {table.qualified_name}: it is declared with {count} buckets, "
+            f"but {source.storage.location} holds {len(source.files)} file(s)"
+        )
+    return replace(source, files=tuple(source.files[bucket] for bucket in buckets), whole_folder=False)
+
+
+def _sampled_bytes(sources: Sequence[Source], sample: SplitSample) -> Iterator[Source]:
+    """As FetchOperator.splitSampling: the first files, up to the size asked for."""
+    total = sum(source.size for source in sources)
+    left = sample.byte_count if sample.byte_count is not None else int(total * (sample.percent or 0) / 100)
+    for single in (single for source in sources for single in source.one_per_file()):
+        yield replace(single, byte_limit=left) if 0 < left < single.size else single
+        left -= single.size
+        if left <= 0:
+            return
