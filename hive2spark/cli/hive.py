@@ -1,0 +1,43 @@
+"""The stand-in for `hive`: its options, and the order in which it runs what they name."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+
+from hive2spark.cli.options import Parser
+from hive2spark.cli.subcommands import SUBCOMMANDS
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if len(options.texts) + len(options.files) > 1:
+        parser.error("give one -e or one -f")
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"hive2spark {version('hive2spark')} (Hive 2.3 on Spark {version('pyspark')})")
+        return 0
+    from hive2spark.cli.scripts import run_scripts
+
+    return run_scripts(options)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = Parser(
+        usage="hive2spark [options] [-e HIVEQL | -f FILE]\n       hive2spark SUBCOMMAND [options]",
+        description="Run HiveQL on Spark, with Hive's results and Hive's files.\n"
+        "With no script, read standard input, or open a shell on a terminal.",
+        epilog="Long options also work with one dash.\n\nsubcommands:\n"
+        + "\n".join(f"  {name:<22}{subcommand.summary}" for name, subcommand in SUBCOMMANDS.items()),
+    )
+    several = {"action": "append", "default": []}
+    parser.option("-e", dest="texts", metavar="HIVEQL", help="run these statements", **several)
+    parser.option("-f", dest="files", metavar="FILE", help="run this script", **several)
+    parser.option("-i", dest="init_files", metavar="FILE", help="run this script first", **several)
+    parser.option("--database", metavar="NAME", help="start in this database")
+    parser.option("-v", "--verbose", action="store_true", help="print each statement before it runs")
+    parser.add_session_options()
+    parser.option("--version", action="store_true", help="show the version")
+    return parser

@@ -1,0 +1,84 @@
+"""The options of every subcommand that opens a session."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import TYPE_CHECKING, NoReturn
+
+from hive2spark.cli.subcommands import SUBCOMMANDS
+from hive2spark.settings.secrets import redact
+
+if TYPE_CHECKING:
+    from hive2spark.state import SessionState
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, subcommand: str | None = None, **options: str) -> None:
+        super().__init__(
+            prog=f"hive2spark {subcommand or ''}".strip(),
+            description=options.get("description")
+            or SUBCOMMANDS[subcommand or ""].summary.capitalize() + ".",
+            usage=options.get("usage"),
+            epilog=options.get("epilog"),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+            add_help=False,
+        )
+        self.option("-h", "-H", "--help", action="help", help="show this help")
+
+    def option(self, *flags: str, **details: object) -> None:
+        """Add an option. As in Hive, its long flags also work with one dash. The help shows one form."""
+        action = self.add_argument(*flags, *(flag[1:] for flag in flags if flag.startswith("--")), **details)  # type: ignore[arg-type]
+        action.option_strings = list(flags)
+
+    def add_session_options(self) -> None:
+        self.option(
+            *("-d", "--define", "--hivevar"),
+            **_pairs("variables", "NAME=VALUE"),
+            help="give ${NAME} and ${hivevar:NAME} a value",
+        )
+        self.option(
+            "--hiveconf", **_pairs("hiveconf", "KEY=VALUE"), help="set a key of Hive, Hadoop or Spark"
+        )
+        self.option(
+            "--map-path",
+            **_pairs("mappings", "FROM=TO") | {"type": _mapping},
+            help="read and write at TO what the script has under FROM",
+        )
+        self.option("-S", "--silent", action="store_true", help="print only results and errors")
+        self.option("--debug", action="store_true", help="show Spark's log and Python's tracebacks")
+
+    def error(self, message: str) -> NoReturn:
+        super().error(redact(message))
+
+
+def open_session(options: argparse.Namespace) -> SessionState:
+    from hive2spark.state import SessionState
+
+    implied = {"hive.session.silent": "true"} if options.silent else {}
+    if options.debug:
+        implied["hive.root.logger"] = "INFO,console"
+    return SessionState(
+        hiveconf=implied | dict(options.hiveconf),
+        variables=dict(options.variables),
+        mappings=options.mappings,
+        folder=os.getcwd(),
+        environment=dict(os.environ),
+    )
+
+
+def _pairs(name: str, form: str) -> dict[str, object]:
+    return {"dest": name, "metavar": form, "action": "append", "default": [], "type": _pair}
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    return key, value if equals else "true"  # As commons-cli has it.
+
+
+def _mapping(text: str) -> tuple[str, str]:
+    source, _, target = text.partition("=")
+    if not source or not target:
+        raise argparse.ArgumentTypeError(f"'{text}' is not FROM=TO")
+    return source, target

@@ -1,0 +1,20 @@
+"""`hive2spark recover`"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from hive2spark.cli.options import Parser, open_session
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("recover")
+    parser.add_session_options()
+    with closing(open_session(parser.parse_args(arguments))) as state:
+        from hive2spark.runtime.recovery import recover_all
+
+        with state.engine.running():
+            for line in recover_all(state.engine):
+                print(line)
+    return 0

@@ -1,0 +1,91 @@
+"""Running the scripts that the command line names, in CliDriver's order."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import sys
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from hive2spark.cli.options import open_session
+from hive2spark.cli.signals import Signals
+from hive2spark.cli.terminal import TerminalPrinter
+from hive2spark.errors import HiveError
+from hive2spark.interpreter import CancelledError, Interpreter
+from hive2spark.output import Output
+from hive2spark.paths import Paths, split_location
+from hive2spark.quoting import quote_name
+from hive2spark.script.limits import MAX_SCRIPT_BYTES
+from hive2spark.script.positions import Script
+from hive2spark.script.reading import UnreadableScriptError, read_file, read_stream
+from hive2spark.script.splitting import split_by_line
+from hive2spark.state import SessionState
+
+
+def run_scripts(options: argparse.Namespace) -> int:
+    with closing(open_session(options)) as state:
+        interpreter = Interpreter(state)
+        printer = TerminalPrinter(state, verbose=options.verbose, debug=options.debug)
+        with Signals(interpreter) as signals:
+            script = _main_script(options, state)
+            printer.muted = True
+            for first in _first_scripts(options, state):
+                if (failure := interpreter.run(first, printer)) or interpreter.has_quit:
+                    return signals.exit_code(failure)
+            printer.muted = False
+            if script:
+                return signals.exit_code(interpreter.run(script, printer))
+            if not sys.stdin.isatty():
+                return signals.exit_code(_run_input(interpreter, printer))
+            from hive2spark.cli.shell import run_shell
+
+            return run_shell(interpreter, printer, signals)
+
+
+def _main_script(options: argparse.Namespace, state: SessionState) -> Script | None:
+    if options.texts:
+        return Script.of(options.texts[0], "<-e>")
+    return _read(options.files[0], state) if options.files else None
+
+
+def _first_scripts(options: argparse.Namespace, state: SessionState) -> list[Script]:
+    use = [
+        Script(f"<--database {it}>", f"USE {quote_name(it.strip('`'))}") for it in [options.database] if it
+    ]
+    return use + [_read(path, state) for path in options.init_files or _hiverc_files(state.environment)]
+
+
+def _hiverc_files(environment: Mapping[str, str]) -> list[str]:
+    folders = (("HIVE_HOME", "bin"), ("HIVE_CONF_DIR", ""), ("HOME", ""))
+    paths = (Path(environment[name], below, ".hiverc") for name, below in folders if environment.get(name))
+    return [str(path) for path in paths if path.is_file()]
+
+
+def _read(path: str, state: SessionState) -> Script:
+    """A script on the local disk, or at a URI of any Hadoop file system."""
+    if split_location(path)[0] not in ("", "file"):
+        path = Paths(mappings=state.mappings).mapped(path)
+    if split_location(path)[0] in ("", "file"):
+        return read_file(path, state.folder)
+    engine, data = state.engine, io.BytesIO()
+    try:
+        with engine.running():
+            for chunk in engine.files.chunks(path):
+                if data.write(chunk) and data.tell() > MAX_SCRIPT_BYTES:
+                    break
+    except HiveError as error:
+        raise UnreadableScriptError(f"Could not open input file for reading. ({error.message})") from None
+    data.seek(0)
+    return read_stream(data, path)
+
+
+def _run_input(interpreter: Interpreter, output: Output) -> HiveError | None:
+    """Hive reads standard input as if it were typed: a failure ends only its own line."""
+    failure = None
+    for statements in split_by_line(read_stream(sys.stdin.buffer, "<stdin>")):
+        failure = interpreter.run_statements(statements, output)
+        if interpreter.has_quit or isinstance(failure, CancelledError):
+            break
+    return failure

@@ -1,0 +1,16 @@
+"""The subcommands. Each is a module with `main(arguments) -> int`, imported only when it is asked for."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Subcommand(NamedTuple):
+    module: str
+    summary: str
+
+
+SUBCOMMANDS = {
+    "example": Subcommand("hive2spark.cli.example", "build a small retail warehouse and print its reports"),
+    "recover": Subcommand("hive2spark.cli.recover", "finish the writes that a killed process left half done"),
+}

@@ -1,0 +1,20 @@
+"""The per-user folder that holds the embedded metastore, the warehouse and the shell's history."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from platformdirs import user_data_dir
+
+from hive2spark.errors import HiveError
+
+
+def home_folder(environment: Mapping[str, str]) -> Path:
+    folder = Path(environment.get("HIVE2SPARK_HOME") or user_data_dir("hive2spark")).expanduser().absolute()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        hint = "Set HIVE2SPARK_HOME to a folder that you can write."
+        raise HiveError(f"{folder} can't be made: {error.strerror}", hint=hint) from None
+    return folder

@@ -1,0 +1,140 @@
+"""Starting Spark: with no set-up, from hive-site.xml and --hiveconf, or inside spark-submit."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.resources import files
+
+from py4j.protocol import Py4JError
+from pyspark import SparkConf
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from hive2spark.errors import HiveError
+from hive2spark.home import home_folder
+from hive2spark.paths import Paths
+from hive2spark.runtime import derby
+from hive2spark.runtime.gateway import is_attached, start_jvm
+from hive2spark.settings.keys import AUTHORIZATION_KEYS, METASTORE_KEYS, check_start
+from hive2spark.settings.secrets import redact
+from hive2spark.settings.site import find_file
+from hive2spark.settings.store import Settings
+
+_HADOOP = "spark.hadoop."
+_DATABASE_URL = f"{_HADOOP}javax.jdo.option.ConnectionURL"
+_THRIFT_URIS = f"{_HADOOP}hive.metastore.uris"
+_HIVE_WAREHOUSE = f"{_HADOOP}hive.metastore.warehouse.dir"
+_WAREHOUSE = "spark.sql.warehouse.dir"
+
+# The other keys belong to statements: they must not outlive a `set` or a `reset` in Hadoop's configuration.
+_CONNECTION_PREFIXES = (
+    *("hive.metastore.", "hive.hmshandler.", "hive.warehouse.", "javax.jdo.", "datanucleus."),
+    *("fs.", "dfs.", "hadoop.", "yarn.", "ipc.", "io.compression."),
+)
+
+
+def start_spark(settings: Settings, paths: Paths, environment: Mapping[str, str]) -> SparkSession:
+    """The process's Spark session. One that is already running is used as it is."""
+    if (running := SparkSession._instantiatedSession) is not None and running._sc._jsc is not None:
+        return running
+    asked = _asked_for(settings, paths)
+    before_jvm = _with_defaults(_users_defaults(environment) | asked)
+    start_jvm(
+        {key: value for key, value in before_jvm.items() if not key.startswith(_HADOOP)},
+        local=_is_local(before_jvm),
+        log_level=log_level(settings),
+    )
+    conf = _with_metastore(_with_defaults(dict(SparkConf().getAll()) | asked), paths, environment)
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    try:
+        with _own_interrupt_handler():
+            return SparkSession.builder.config(map=dict(conf)).enableHiveSupport().getOrCreate()
+    except (Py4JError, PySparkException) as error:
+        cause = getattr(error, "java_exception", None)
+        raise HiveError(
+            f"Spark did not start: {redact(cause.toString() if cause else str(error))}"
+        ) from error
+
+
+def check_connection(spark: SparkSession, hiveconf: Mapping[str, str]) -> None:
+    """Refuse a Spark that asks for Hive's authorization, or has another metastore than `hiveconf` names."""
+    hadoop = spark._jsparkSession.sessionState().newHadoopConf()
+    check_start(Settings({key: hadoop.get(key, "") for key in AUTHORIZATION_KEYS}))
+    for key in METASTORE_KEYS:
+        if hiveconf.get(key) and hiveconf[key] != hadoop.get(key):
+            raise HiveError(f"{key} can't be changed: Spark is already running with another value")
+
+
+def log_level(settings: Settings) -> str | None:
+    """The level in `hive.root.logger=INFO,console`. Hive's other loggers write to files, and we keep none."""
+    words = settings.text("hive.root.logger").lower().replace(" ", "").split(",")
+    if "console" not in words:
+        return None
+    return next((word for word in words if word != "console"), settings.text("hive.log.level", "info"))
+
+
+def _asked_for(settings: Settings, paths: Paths) -> dict[str, str]:
+    """Spark's settings from Hive's. The job's name and queue may come from a `set` before the first query."""
+    initial = settings.initial()
+    conf = {_HADOOP + key: value for key, value in initial.items() if key.startswith(_CONNECTION_PREFIXES)}
+    conf["spark.app.name"] = settings.text("mapreduce.job.name") or "hive2spark"
+    if queue := settings.text("mapreduce.job.queuename") or settings.text("tez.queue.name"):
+        conf["spark.yarn.queue"] = queue
+    if warehouse := conf.get(_HIVE_WAREHOUSE):
+        conf[_WAREHOUSE] = conf[_HIVE_WAREHOUSE] = paths.mapped(warehouse)
+    return conf | {key: value for key, value in initial.items() if key.startswith("spark.")}
+
+
+def _with_defaults(conf: dict[str, str]) -> dict[str, str]:
+    return profile("spark-defaults") | (profile("local") if _is_local(conf) else {}) | conf
+
+
+def _is_local(conf: Mapping[str, str]) -> bool:
+    return conf.get("spark.master", "local").startswith("local")
+
+
+def _with_metastore(conf: dict[str, str], paths: Paths, environment: Mapping[str, str]) -> dict[str, str]:
+    """Add the metastore and the warehouse that nobody named."""
+    url, warehouse = conf.get(_DATABASE_URL), conf.get(_WAREHOUSE) or conf.get(_HIVE_WAREHOUSE)
+    if conf.get(_THRIFT_URIS) or (url and not derby.is_embedded(url)):
+        return conf | {_WAREHOUSE: warehouse or paths.mapped("/user/hive/warehouse")}
+    url = url or derby.derby_url(home_folder(environment) / "metastore_db")
+    if folder := derby.derby_folder(url):
+        derby.claim(folder, new_jvm=not is_attached())
+    warehouse = warehouse or f"file:{home_folder(environment) / 'warehouse'}"
+    return profile("embedded-metastore") | conf | {_DATABASE_URL: url, _WAREHOUSE: warehouse}
+
+
+def profile(name: str) -> dict[str, str]:
+    """One of the files in spark-conf/."""
+    return _properties((files("hive2spark.spark_conf") / f"{name}.conf").read_text(encoding="utf-8"))
+
+
+def _users_defaults(environment: Mapping[str, str]) -> dict[str, str]:
+    """Of the user's spark-defaults.conf, what overrides ours before there is a JVM to read it."""
+    spark_only = {name: value for name, value in environment.items() if name.startswith("SPARK_")}
+    path = find_file("spark-defaults.conf", spark_only)
+    theirs = _properties(path.read_text(encoding="utf-8", errors="replace")) if path else {}
+    if memory := environment.get("SPARK_DRIVER_MEMORY"):
+        theirs.setdefault("spark.driver.memory", memory)
+    ours = {"spark.master", *_with_defaults({})}
+    return {key: value for key, value in theirs.items() if key in ours}
+
+
+def _properties(text: str) -> dict[str, str]:
+    lines = re.sub(r"\\\n\s*", "", text)
+    return dict(re.findall(r"^[ \t]*(spark\.[^\s=:]+)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", lines, re.M))
+
+
+@contextmanager
+def _own_interrupt_handler() -> Iterator[None]:
+    """SparkContext takes over Ctrl-C. A program that had a handler of its own gets it back."""
+    handler = signal.getsignal(signal.SIGINT)
+    yield
+    if handler is not signal.default_int_handler and signal.getsignal(signal.SIGINT) is not handler:
+        signal.signal(signal.SIGINT, handler)

@@ -1,0 +1,98 @@
+"""What `set` and `reset` do, after Hive's SetProcessor and ResetProcessor."""
+
+from __future__ import annotations
+
+from hive2spark.errors import HiveError
+from hive2spark.script.commands import Assign, Reset, ShowValue, ShowValues
+from hive2spark.script.variables import Variables
+from hive2spark.settings.keys import check_change, default_value, defaults
+from hive2spark.settings.secrets import is_secret, redact
+from hive2spark.settings.store import Settings
+
+SILENT = "hive.session.silent"
+
+_NAMESPACES = {
+    "env": "an environmental variable",
+    "system": "a system property",
+    "hiveconf": "a hive configuration variable",
+    "hivevar": "a hive variable",
+    "metaconf": "a hive meta variable",
+}
+
+
+def apply(command: Assign | ShowValue | ShowValues | Reset, variables: Variables) -> list[str]:
+    """Carry the command out, and give the lines that it prints."""
+    match command:
+        case Assign(name, value):
+            _assign(name, value, variables)
+        case Reset():
+            _reset(command, variables.settings)
+        case ShowValue(name):
+            return [_shown(name, variables)]
+        case ShowValues(with_defaults):
+            return _listing(variables, with_defaults)
+    return []
+
+
+def _assign(name: str, value: str, variables: Variables) -> None:
+    namespace, key = _split(name)
+    match namespace:
+        case "env":
+            raise HiveError("env:* variables can not be set.")
+        case "system":
+            variables.system[key] = value
+        case "hivevar":
+            variables.hivevars[key] = value
+        case _ if name == "silent":
+            variables.settings.set(SILENT, str(value in ("on", "true")).lower())
+        case _:
+            check_change(key, value, variables.settings)
+            variables.settings.set(key, value)
+
+
+def _reset(command: Reset, settings: Settings) -> None:
+    if command.to_default and not command.keys:
+        raise HiveError("No variable names specified")
+    if not command.keys:
+        settings.reset()
+    for name in command.keys:
+        key = _split(name)[1]
+        if command.to_default:
+            check_change(key, default_value(key) or "", settings)
+            settings.unset(key)
+        else:
+            settings.reset(key)
+
+
+def _shown(name: str, variables: Variables) -> str:
+    if name == "silent":
+        return f"silent={str(variables.settings.flag(SILENT)).lower()}"
+    namespace, key = _split(name)
+    value = variables.value(name if namespace not in ("", "metaconf") else f"hiveconf:{key}")
+    if value is None and namespace:
+        raise HiveError(f"{name} is undefined as {_NAMESPACES[namespace]}")
+    if value is None and (value := variables.hivevars.get(name)) is None:
+        return f"{name} is undefined"
+    return f"{name} is a hidden config" if is_secret(key) else f"{name}={redact(value)}"
+
+
+def _listing(variables: Variables, with_defaults: bool) -> list[str]:
+    settings = variables.settings
+    groups = [
+        {
+            **(defaults() if with_defaults else {}),
+            **settings.explicit(),
+            **{f"hivevar:{name}": value for name, value in variables.hivevars.items()},
+            "silent": "on" if settings.flag(SILENT) else "off",
+        },
+        {f"env:{name}": value for name, value in variables.environment.items()},
+        {f"system:{name}": value for name, value in variables.system.items()},
+    ]
+    return [
+        f"{name}={redact(group[name])}" for group in groups for name in sorted(group) if not is_secret(name)
+    ]
+
+
+def _split(name: str) -> tuple[str, str]:
+    namespace, colon, key = name.partition(":")
+    return (namespace, key) if colon and namespace in _NAMESPACES else ("", name)

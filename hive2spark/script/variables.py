@@ -1,0 +1,78 @@
+"""`${...}`, as Hive's VariableSubstitution and SystemVariables fill it in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from hive2spark.errors import SemanticError
+from hive2spark.script.limits import MAX_STATEMENT_CHARACTERS, MAX_VARIABLE_DEPTH
+from hive2spark.script.positions import Edit, Passage, Script
+from hive2spark.settings.keys import default_value
+from hive2spark.settings.store import Settings
+
+_REFERENCE = re.compile(r"\$\{([^}$ ]+)\}")
+
+
+@dataclass
+class Variables:
+    settings: Settings = field(default_factory=Settings)
+    hivevars: dict[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
+    system: dict[str, str] = field(default_factory=dict)
+    from_jvm: Callable[[str, str], str | None] = lambda namespace, key: None
+    """Asked for a `system` or `hiveconf` key that nothing else has."""
+
+    def value(self, name: str) -> str | None:
+        namespace, colon, key = name.partition(":")
+        match namespace + colon:
+            case "hivevar:":
+                return self.hivevars.get(key)
+            case "env:":
+                return self.environment.get(key)
+            case "system:" | "hiveconf:":
+                own = (
+                    self.system.get(key)
+                    if namespace == "system"
+                    else self.settings.get(key, default_value(key))
+                )
+                return self.from_jvm(namespace, key) if own is None else own
+        return self.hivevars.get(name)
+
+    def substitute(self, passage: Passage) -> Passage:
+        """Fill in variables until none is left. An undefined one stays as text."""
+        _check_length(len(passage.text))
+        if not self.settings.flag("hive.variable.substitute", True):
+            return passage
+        depth = min(self.settings.integer("hive.variable.substitute.depth", 40), MAX_VARIABLE_DEPTH)
+        for _ in range(depth + 1):
+            edits = self._edits(passage.text)
+            if not edits:
+                return passage
+            passage = passage.edited(edits)
+        raise SemanticError(
+            f"Variable substitution depth is deeper than {depth}", hint="Does a variable refer to itself?"
+        )
+
+    def substitute_text(self, text: str) -> str:
+        return self.substitute(Passage.cut(Script("", text), 0, len(text))).text
+
+    def _edits(self, text: str) -> list[Edit]:
+        edits, length = [], len(text)
+        for reference in _REFERENCE.finditer(text):
+            if (value := self.value(reference[1])) is not None:
+                edits.append(Edit(*reference.span(), value))
+                length += len(value) - len(reference[0])
+                _check_length(length)
+        return edits
+
+
+def undefined_names(text: str) -> list[str]:
+    """The references that substitution left in a text."""
+    return list(dict.fromkeys(_REFERENCE.findall(text)))
+
+
+def _check_length(length: int) -> None:
+    if length > MAX_STATEMENT_CHARACTERS:
+        raise SemanticError(f"The statement is longer than {MAX_STATEMENT_CHARACTERS:,} characters")

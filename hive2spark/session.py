@@ -1,0 +1,216 @@
+"""HiveQL from Python."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from hive2spark.errors import HiveError
+from hive2spark.interpreter import CancelledError, Interpreter
+from hive2spark.output import Answer, Output, Printer
+from hive2spark.plan.queries import Select
+from hive2spark.script.commands import is_command
+from hive2spark.script.positions import Passage, Script
+from hive2spark.script.reading import read_file
+from hive2spark.script.splitting import split
+from hive2spark.settings.secrets import redact
+from hive2spark.state import SessionState
+from hive2spark.types.model import STRING, Field
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+    from hive2spark.context import Context
+    from hive2spark.runtime.engine import Engine
+
+
+@dataclass
+class Result:
+    """What one statement gave, at its point of the script."""
+
+    statement: str
+    columns: tuple[Field, ...] = ()
+    rows: list[tuple[Any, ...]] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    """The rows as Hive prints them."""
+    error: HiveError | None = None
+    """Only where `hive.cli.errors.ignore` let the script go on."""
+
+
+class HiveSession:
+    """A Hive session: a current database, settings, variables, and temporary tables and functions.
+
+    It runs on `spark`, whose own settings it leaves alone. Without one it starts Spark as the command does.
+    """
+
+    def __init__(
+        self,
+        spark: SparkSession | None = None,
+        *,
+        hiveconf: Mapping[str, object] | None = None,
+        variables: Mapping[str, object] | None = None,
+        map_paths: Mapping[str, str | os.PathLike[str]] | None = None,
+        folder: str | os.PathLike[str] | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self._state = SessionState(
+            spark,
+            hiveconf=_as_text(hiveconf),
+            variables=_as_text(variables),
+            mappings=tuple(_as_text(map_paths).items()),
+            folder=None if folder is None else os.path.abspath(folder),
+            environment=environment,
+        )
+        self._interpreter = Interpreter(self._state)
+        self.spark: SparkSession = self._state.engine.user_spark
+
+    @property
+    def engine(self) -> Engine:
+        if not self._state.started:
+            raise HiveError("This HiveSession is closed")
+        return self._state.engine
+
+    @property
+    def context(self) -> Context:
+        return self.engine.context
+
+    def sql(self, text: str, variables: Mapping[str, object] | None = None) -> DataFrame:
+        """The last statement's rows. A query's DataFrame is lazy; every other statement runs now."""
+        statements = list(split(Script.of(text)))
+        if not statements:
+            raise HiveError("There is no statement to run")
+        *earlier, last = statements
+        recorder = _Recorder()
+        with self._using(variables):
+            self._run(earlier, recorder)
+            if not self._interpreter.has_quit:
+                if (frame := self._lazy_frame(last)) is not None:
+                    return frame
+                self._run([last], recorder)
+        return self._frame_of(recorder.results[-1])
+
+    def run(self, script: str, variables: Mapping[str, object] | None = None) -> list[Result]:
+        """Run a script, and give each statement's result. `variables` hold for this call only."""
+        return self._results(Script.of(script), variables)
+
+    def run_file(
+        self, path: str | os.PathLike[str], variables: Mapping[str, object] | None = None
+    ) -> list[Result]:
+        return self._results(read_file(os.fspath(path), self._state.folder), variables)
+
+    def lines(self, script: str, variables: Mapping[str, object] | None = None) -> list[str]:
+        """Run a script, and give what the command would print on standard output."""
+        out = io.StringIO()
+        with self._using(variables):
+            self._run(list(split(Script.of(script))), Printer(out, io.StringIO(), self._state.settings))
+        return _split_lines(out.getvalue())
+
+    def register_function(self, name: str, function: Callable[..., Any], returns: str = "string") -> None:
+        """Let HiveQL call a Python function. `returns` is a Hive type."""
+        from hive2spark.runtime.functions import register_python_function
+
+        register_python_function(name, function, returns, self.engine)
+
+    def cancel(self) -> None:
+        """Stop the script that another thread is running."""
+        self._interpreter.cancel()
+
+    def close(self) -> None:
+        """Drop the temporary tables and scratch files. Spark goes on running."""
+        self._state.close()
+
+    def __enter__(self) -> HiveSession:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _results(self, script: Script, variables: Mapping[str, object] | None) -> list[Result]:
+        recorder = _Recorder()
+        with self._using(variables):
+            self._run(list(split(script)), recorder)
+        return recorder.results
+
+    def _run(self, statements: list[Passage], output: Output) -> None:
+        failure = self._interpreter.run_statements(statements, output)
+        if failure and (not self._interpreter.ignores_errors or isinstance(failure, CancelledError)):
+            raise failure
+
+    def _lazy_frame(self, statement: Passage) -> DataFrame | None:
+        if is_command(statement.text):
+            return None
+        plan = self._interpreter.compile(statement)
+        match plan.steps:
+            case (Select() as select,):
+                with self._interpreter.failures_at(statement):
+                    return self.engine.user_frame(select, plan.columns)
+        return None
+
+    def _frame_of(self, result: Result) -> DataFrame:
+        from pyspark.sql.types import StringType, StructField, StructType
+
+        if result.error:
+            raise result.error
+        names = [column.name for column in result.columns] or ["result"]
+        return self.spark.createDataFrame(
+            result.rows, StructType([StructField(it, StringType()) for it in names])
+        )
+
+    @contextmanager
+    def _using(self, variables: Mapping[str, object] | None) -> Iterator[None]:
+        """An open session with these hivevars."""
+        self.engine  # noqa: B018
+        hivevars, given = self._state.variables.hivevars, _as_text(variables)
+        hidden = {name: hivevars[name] for name in given if name in hivevars}
+        hivevars.update(given)
+        try:
+            yield
+        finally:
+            for name in given:
+                del hivevars[name]
+            hivevars.update(hidden)
+
+
+class _Recorder:
+    """An Output that keeps each statement's result."""
+
+    def __init__(self) -> None:
+        self.results: list[Result] = []
+        self._printed: list[str] = []
+
+    def begin(self, statement: str) -> None:
+        self.results.append(Result(redact(statement)))
+        self._printed = []
+
+    def answer(self, answer: Answer) -> None:
+        result = self.results[-1]
+        result.columns = answer.columns
+        for values, line in answer.rows():
+            result.rows.append(values)
+            result.lines.append(line)
+
+    def write(self, text: str) -> None:
+        self._printed.append(text)
+
+    def write_error(self, text: str) -> None:
+        sys.stderr.write(text)
+
+    def end(self, failure: HiveError | None) -> None:
+        result = self.results[-1]
+        result.error = failure
+        if lines := _split_lines("".join(self._printed)):
+            result.columns, result.lines = (Field("result", STRING),), lines
+            result.rows = [(line,) for line in lines]
+
+
+def _split_lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _as_text(values: Mapping[str, object] | None) -> dict[str, str]:
+    return {name: str(it).lower() if isinstance(it, bool) else str(it) for name, it in (values or {}).items()}

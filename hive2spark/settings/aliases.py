@@ -1,0 +1,27 @@
+"""Hadoop renamed its keys in version 2. Scripts use both names, and each sets the other."""
+
+_OUTPUT = "mapreduce.output.fileoutputformat"
+_INPUT = "mapreduce.input.fileinputformat"
+
+NEW_NAMES = {
+    "fs.default.name": "fs.defaultFS",
+    "dfs.block.size": "dfs.blocksize",
+    "mapred.job.name": "mapreduce.job.name",
+    "mapred.job.queue.name": "mapreduce.job.queuename",
+    "mapred.map.tasks": "mapreduce.job.maps",
+    "mapred.reduce.tasks": "mapreduce.job.reduces",
+    "mapred.output.compress": f"{_OUTPUT}.compress",
+    "mapred.output.compression.codec": f"{_OUTPUT}.compress.codec",
+    "mapred.output.compression.type": f"{_OUTPUT}.compress.type",
+    "mapred.compress.map.output": "mapreduce.map.output.compress",
+    "mapred.map.output.compression.codec": "mapreduce.map.output.compress.codec",
+    "mapred.input.dir.recursive": f"{_INPUT}.input.dir.recursive",
+    "mapred.max.split.size": f"{_INPUT}.split.maxsize",
+    "mapred.min.split.size": f"{_INPUT}.split.minsize",
+    "mapred.min.split.size.per.node": f"{_INPUT}.split.minsize.per.node",
+    "mapred.min.split.size.per.rack": f"{_INPUT}.split.minsize.per.rack",
+}
+
+
+def canonical(key: str) -> str:
+    return NEW_NAMES.get(key, key)

@@ -1,0 +1,108 @@
+"""What one session's statements share."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hive2spark.paths import Paths
+from hive2spark.script.variables import Variables
+from hive2spark.settings.keys import check_start
+from hive2spark.settings.site import site_settings
+from hive2spark.settings.store import Settings
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from hive2spark.runtime.engine import Engine
+
+
+class SessionState:
+    """Settings, variables, and an engine that starts when a statement first needs one.
+
+    Without a `folder` and an `environment`, the session follows those of this process.
+    """
+
+    def __init__(
+        self,
+        spark: SparkSession | None = None,
+        *,
+        hiveconf: Mapping[str, str] | None = None,
+        variables: Mapping[str, str] | None = None,
+        mappings: Sequence[tuple[str, str]] = (),
+        folder: str | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self._spark = spark
+        self._folder = folder
+        self._hiveconf = dict(hiveconf or {})
+        self._engine: Engine | None = None
+        self.mappings = tuple(mappings)
+        self.environment = os.environ if environment is None else environment
+        system = _system_properties(self.folder)
+        self.settings = Settings(site_settings(self.environment, system) | self._hiveconf)
+        check_start(self.settings)
+        # Hive's OptionsProcessor makes each --hiveconf a system property too.
+        self.variables = Variables(
+            self.settings, dict(variables or {}), self.environment, system | self._hiveconf, self._from_jvm
+        )
+
+    @property
+    def folder(self) -> str:
+        return self._folder or os.getcwd()
+
+    @property
+    def started(self) -> bool:
+        return self._engine is not None
+
+    @property
+    def engine(self) -> Engine:
+        if self._engine is None:
+            self._engine = self._start()
+        context = self._engine.context
+        if context.paths.current_folder != self.folder:
+            context.paths = replace(context.paths, current_folder=self.folder)
+        return self._engine
+
+    def close(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine is not None:
+            engine.close()
+
+    def _start(self) -> Engine:
+        from hive2spark.runtime import launch
+        from hive2spark.runtime.engine import Engine
+        from hive2spark.runtime.failures import as_hive_errors
+
+        paths = Paths(current_folder=self.folder, mappings=self.mappings)
+        with as_hive_errors():
+            spark = self._spark or launch.start_spark(self.settings, paths, self.environment)
+            launch.check_connection(spark, self._hiveconf)
+            return Engine(spark, self.settings, self.mappings)
+
+    def _from_jvm(self, namespace: str, key: str) -> str | None:
+        if not key:
+            return None
+        if namespace == "system":
+            value: str | None = self.engine.jvm.System.getProperty(key)
+            return value
+        # Hadoop's own keys all have a dot. A script's undefined `${hiveconf:day}` needn't start Spark.
+        return self.engine.hadoop_conf.get(key) if "." in key else None
+
+
+def _system_properties(folder: str) -> dict[str, str]:
+    """Those of Java's that scripts use."""
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # A container may run as a user with no name.
+        user = str(os.getuid())
+    return {
+        "user.name": user,
+        "user.home": os.path.expanduser("~"),
+        "user.dir": folder,
+        "java.io.tmpdir": tempfile.gettempdir(),
+    }
