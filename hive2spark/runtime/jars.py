@@ -38,12 +38,22 @@ def _run_ivy(group: str, artifact: str, version: str, classifier: str, work: Pat
     (work / "ivy.xml").write_text(
         '<ivy-module version="2.0" xmlns:m="http://ant.apache.org/ivy/maven">'
         '<info organisation="hive2spark" module="jars"/><dependencies>'
-        f'<dependency org="{group}" name="{artifact}" rev="{version}" transitive="false" conf="default->master">'
+        f'<dependency org="{group}" name="{artifact}" rev="{version}"'
+        ' transitive="false" conf="default->master">'
         f'<artifact name="{artifact}" type="jar"{extra}/></dependency></dependencies></ivy-module>'
     )
     java = Path(home, "bin", "java") if (home := os.environ.get("JAVA_HOME")) else "java"
     ivy = [java, "-cp", _spark_home() / "jars" / "*", "org.apache.ivy.Main"]
-    options = ["-ivy", "ivy.xml", "-cache", "cache", "-retrieve", "fetched.[ext]"]
+    options = [
+        "-ivy",
+        "ivy.xml",
+        "-cache",
+        "cache",
+        "-types",
+        "jar",
+        "-retrieve",
+        f"{work.absolute()}/fetched.[ext]",
+    ]
     try:
         subprocess.run([*ivy, *options], cwd=work, capture_output=True, timeout=_PATIENCE_SECONDS)
     except subprocess.TimeoutExpired:

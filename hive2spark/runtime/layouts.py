@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+from hive2spark.catalog.formats import AVRO_SERDE, ORC_SERDE, PARQUET_SERDE
 from hive2spark.catalog.model import Table
 from hive2spark.plan.queries import FILE_NAME, Scan, column_name
 from hive2spark.runtime.sources import Source
 from hive2spark.types.model import ArrayType, Field, HiveType, MapType, StructType
-
-ORC_SERDE = "org.apache.hadoop.hive.ql.io.orc.OrcSerde"
-PARQUET_SERDE = "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe"
-AVRO_SERDE = "org.apache.hadoop.hive.serde2.avro.AvroSerDe"
 
 # They change with every write and mean nothing to a reader.
 _BOOKKEEPING = ("transient_lastDdlTime", "last_modified_", "COLUMN_STATS_ACCURATE", "spark.sql.")

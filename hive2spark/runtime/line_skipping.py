@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pyspark.sql import DataFrame
 
+from hive2spark.catalog.formats import TEXTFILE
 from hive2spark.errors import ExecutionError
 from hive2spark.runtime.layouts import Layout
 from hive2spark.runtime.sources import Source
@@ -57,7 +58,7 @@ def _is_cut(source: Source, layout: Layout) -> bool:
     """A sample ends inside a plain text file. Of any other file it takes the whole."""
     return (
         source.byte_limit is not None
-        and layout.input_format == "org.apache.hadoop.mapred.TextInputFormat"
+        and layout.input_format == TEXTFILE.input
         and not source.files[0].name.endswith(_COMPRESSED)
     )
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import DataFrame
 
+from hive2spark.catalog.formats import ORC, PARQUET
 from hive2spark.plan.queries import Scan
 from hive2spark.quoting import quote_name
 from hive2spark.runtime import jvm
-from hive2spark.runtime.layouts import ORC_SERDE, PARQUET_SERDE, Layout, partition_key, view_columns
+from hive2spark.runtime.layouts import Layout, partition_key, view_columns
 from hive2spark.runtime.sources import Source
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Reference
@@ -22,11 +23,8 @@ if TYPE_CHECKING:
 
 _DATA_SOURCES = "org.apache.spark.sql.execution.datasources"
 _FORMATS = {
-    (ORC_SERDE, "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat"): "orc.OrcFileFormat",
-    (
-        PARQUET_SERDE,
-        "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
-    ): "parquet.ParquetFileFormat",
+    (ORC.serde, ORC.input): "orc.OrcFileFormat",
+    (PARQUET.serde, PARQUET.input): "parquet.ParquetFileFormat",
 }
 _OPTIONS = {"datetimeRebaseMode": "LEGACY", "int96RebaseMode": "LEGACY"}  # Hive's calendar is hybrid.
 _SERDE_ONLY_PROPERTIES = (
@@ -46,7 +44,7 @@ def can_read_natively(scan: Scan, layout: Layout, sources: Sequence[Source], eng
         and not any(is_nested(column.type) or column.type == TIMESTAMP for column in used)
         # Spark reads the largest file first.
         and not (scan.ordered and sum(len(source.files) for source in sources) > 1)
-        and (layout.serde == ORC_SERDE or _parquet_agrees(used, sources, engine))
+        and (layout.serde == ORC.serde or _parquet_agrees(used, sources, engine))
     )
 
 

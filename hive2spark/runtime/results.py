@@ -62,10 +62,8 @@ def _likely_few(frame: DataFrame) -> bool:
     if most.isDefined():
         return bool(most.get() <= MOST_ROWS_IN_MEMORY)
     leaves = plan.collectLeaves()
-    return (
-        sum(int(str(leaves.apply(i).stats().sizeInBytes())) for i in range(leaves.size()))
-        <= SMALL_INPUT_BYTES
-    )
+    sizes = (int(str(leaves.apply(i).stats().sizeInBytes())) for i in range(leaves.size()))
+    return sum(sizes) <= SMALL_INPUT_BYTES
 
 
 def _spooled(lines: DataFrame, engine: Engine) -> Iterator[str]:

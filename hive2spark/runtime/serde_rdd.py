@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import DataFrame
 
+from hive2spark.catalog.formats import LAZY_BINARY_SERDE, ORC_SERDE, TEXTFILE
+from hive2spark.catalog.model import Storage, Table, TableKind
 from hive2spark.quoting import quote_name
 from hive2spark.runtime import jvm
-from hive2spark.runtime.layouts import ORC_SERDE, Layout, partition_key
+from hive2spark.runtime.layouts import Layout, partition_key
 from hive2spark.runtime.line_skipping import needs_whole_files
+from hive2spark.runtime.metastore_entries import table_entry
+from hive2spark.runtime.metastore_thrift import encode
 from hive2spark.runtime.sources import Source
 from hive2spark.types.model import STRING, Field
 
@@ -20,8 +23,6 @@ if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
 
 _HIVE = "org.apache.hadoop.hive"
-_ANY_OUTPUT_FORMAT = f"{_HIVE}.ql.io.HiveIgnoreKeyTextOutputFormat"
-_ANY_TYPES_SERDE = f"{_HIVE}.serde2.lazybinary.LazyBinarySerDe"
 _GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
 # What a script may set that changes how files are cut into records.
 _READER_SETTINGS = (
@@ -47,10 +48,11 @@ def serde_frame(
     attributes = jvm.scala_object("org.apache.spark.sql.catalyst.types.DataTypeUtils").toAttributes(
         jvm.java_class("org.apache.spark.sql.types.StructType").fromDDL(schema)
     )
+    stored = _table(layout, layout.serde, layout.columns, keys)
     converts = [(it.name, it.type) for it in layout.columns] != [(it.name, it.type) for it in wanted]
-    table = _table(_descriptor(layout, _ANY_TYPES_SERDE if converts else layout.serde, wanted), keys)
+    table = _table(layout, LAZY_BINARY_SERDE, wanted, keys) if converts else stored  # It takes any type.
     description = jvm.java_class(f"{_HIVE}.ql.plan.TableDesc")(
-        jvm.load_class(layout.input_format), jvm.load_class(_ANY_OUTPUT_FORMAT), table.getMetadata()
+        jvm.load_class(layout.input_format), jvm.load_class(TEXTFILE.output), table.getMetadata()
     )
     session = engine.spark._jsparkSession
     reader = jvm.java_class("org.apache.spark.sql.hive.HadoopTableReader")(
@@ -60,7 +62,7 @@ def serde_frame(
         session,
         _conf(layout, used, sources, engine),
     )
-    rows = reader.makeRDDForPartitionedTable(_partitions(table, layout, sources), jvm.option(None))
+    rows = reader.makeRDDForPartitionedTable(_partitions(stored, layout, sources), jvm.option(None))
     plan = jvm.construct(
         "org.apache.spark.sql.execution.LogicalRDD",
         output=attributes,
@@ -99,7 +101,7 @@ def _name_delimiter(names: Sequence[str]) -> str:
 
 def _partitions(table: Any, layout: Layout, sources: Sequence[Source]) -> Any:
     """A Scala map that keeps its order, from each folder or file to the SerDe that reads it."""
-    stored = _descriptor(layout, layout.serde, layout.columns)
+    stored = table.getSd()
     serde = jvm.load_class(layout.serde)
     partitions = jvm.scala_object("scala.collection.immutable.ListMap").newBuilder()
     for source in sources:
@@ -118,32 +120,13 @@ def _as_glob(location: str) -> str:
     return _GLOB_CHARACTER.sub(r"\\\g<0>", location)
 
 
-def _descriptor(layout: Layout, serde: str, columns: Sequence[Field]) -> Any:
-    """A Thrift StorageDescriptor, made in one call from Thrift's JSON."""
+def _table(layout: Layout, serde: str, columns: Sequence[Field], keys: Sequence[Field]) -> Any:
+    """Hive's own Table object, for a table that no metastore holds."""
     properties = dict(layout.properties) if serde == layout.serde else {}
-    fields = [{1: {"str": column.name}, 2: {"str": str(column.type)}} for column in columns]
-    serde_info = {2: {"str": serde}, 3: {"map": ["str", "str", len(properties), properties]}}
-    text = {
-        1: {"lst": ["rec", len(fields), *fields]},
-        3: {"str": layout.input_format},
-        4: {"str": _ANY_OUTPUT_FORMAT},
-        7: {"rec": serde_info},
-    }
-    descriptor = jvm.java_class(f"{_HIVE}.metastore.api.StorageDescriptor")()
-    protocol = jvm.java_class("org.apache.thrift.protocol.TJSONProtocol$Factory")()
-    encoded = json.dumps(text, separators=(",", ":"), ensure_ascii=False)
-    jvm.java_class("org.apache.thrift.TDeserializer")(protocol).deserialize(descriptor, encoded, "UTF-8")
-    return descriptor
-
-
-def _table(descriptor: Any, keys: Sequence[Field]) -> Any:
-    field = jvm.java_class(f"{_HIVE}.metastore.api.FieldSchema")
+    storage = Storage(tuple(columns), None, serde, layout.input_format, TEXTFILE.output, properties)
+    table = Table("hive2spark", "scan", TableKind.EXTERNAL, storage, tuple(keys))
     entry = jvm.java_class(f"{_HIVE}.metastore.api.Table")()
-    entry.setDbName("hive2spark")
-    entry.setTableName("scan")
-    entry.setTableType("EXTERNAL_TABLE")
-    entry.setSd(descriptor)
-    entry.setPartitionKeys(jvm.java_list(field(key.name, "string", None) for key in keys))
+    jvm.java_class("org.apache.thrift.TDeserializer")().deserialize(entry, encode(table_entry(table)))
     return jvm.java_class(f"{_HIVE}.ql.metadata.Table")(entry)
 
 

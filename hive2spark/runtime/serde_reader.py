@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pyspark.sql import DataFrame
 
+from hive2spark.catalog.formats import COLUMNAR_SERDE, LAZY_SIMPLE_SERDE
 from hive2spark.errors import UnsupportedError
 from hive2spark.plan.queries import Scan
 from hive2spark.quoting import quote_name
@@ -15,7 +16,7 @@ from hive2spark.runtime.files import is_local
 from hive2spark.runtime.layouts import Layout, view_columns, with_leaves
 from hive2spark.runtime.line_skipping import counts_lines, without_skipped_lines
 from hive2spark.runtime.serde_rdd import serde_frame
-from hive2spark.runtime.serdes import make_available
+from hive2spark.runtime.serdes import available_class
 from hive2spark.runtime.sources import Source
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Call, Expression, Reference
@@ -26,14 +27,11 @@ if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
 
 BYTES_PER_TASK = 32 * 2**20
-_TEXT_SERDES = (
-    "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
-    "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe",
-)
 
 
 def read_with_serde(scan: Scan, layout: Layout, sources: Sequence[Source], engine: Engine) -> DataFrame:
-    make_available(layout.serde, engine)
+    layout = replace(layout, serde=available_class(layout.serde, engine))
+    available_class(layout.input_format, engine)
     declared = scan.table.storage.columns
     used = [position for position in scan.columns if position < len(declared)]
     for position in used:
@@ -73,9 +71,9 @@ def _in_fewer_tasks(frame: DataFrame, scan: Scan, sources: Sequence[Source], eng
 
 
 def _is_plain_text_timestamp(position: int, layout: Layout, scan: Scan) -> bool:
-    """Whether the field can be read as it stands, which is much faster than a round trip through a Timestamp."""
+    """Whether the field can be read as it stands, with no slow round trip through a Timestamp."""
     return (
-        layout.serde in _TEXT_SERDES
+        layout.serde in (LAZY_SIMPLE_SERDE, COLUMNAR_SERDE)
         and not layout.property("timestamp.formats")
         and position < len(layout.columns)
         and layout.columns[position].type == scan.table.columns[position].type == TIMESTAMP

@@ -18,20 +18,27 @@ _ARTIFACTS = {
     "org.apache.hadoop.hive.contrib.": "org.apache.hive:hive-contrib:2.3.9",
     "org.openx.data.": "io.starburst.openx.data:json-serde:1.3.9-e.12:jar-with-dependencies",
 }
+# Hive 3 and 4 took these two into their own package.
+_MOVED = {
+    "org.apache.hadoop.hive.serde2.JsonSerDe": "org.apache.hive.hcatalog.data.JsonSerDe",
+    "org.apache.hadoop.hive.serde2.MultiDelimitSerDe": "org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe",
+}
 
 
-def make_available(class_name: str, engine: Engine) -> None:
-    """Put the class on the class path, unless Spark or one of the user's jars has it."""
+def available_class(name: str, engine: Engine) -> str:
+    """The name to load a SerDe or a file format by, now that it is on the class path."""
     use_added_jars(engine)
-    if jvm.scala_object("org.apache.spark.util.Utils").classIsLoadable(class_name):
-        return
-    artifact = next((it for package, it in _ARTIFACTS.items() if class_name.startswith(package)), None)
+    if jvm.scala_object("org.apache.spark.util.Utils").classIsLoadable(name):
+        return name
+    if name in _MOVED:
+        return available_class(_MOVED[name], engine)
+    artifact = next((it for package, it in _ARTIFACTS.items() if name.startswith(package)), None)
     if artifact is None:
-        raise ExecutionError(f"Class {class_name} not found", hint="Add the jar that holds it with ADD JAR.")
+        raise ExecutionError(f"Class {name} not found", hint="Add the jar that holds it with ADD JAR.")
     add_resource(Resource("jar", f"file:{fetch_jar(artifact)}"), engine)
+    return name
 
 
 def serde_for_writing(storage: Storage, engine: Engine) -> str:
     assert storage.serde is not None
-    make_available(storage.serde, engine)
-    return storage.serde
+    return available_class(storage.serde, engine)

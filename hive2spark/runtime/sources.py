@@ -20,9 +20,7 @@ from hive2spark.types.sql import to_sql
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
 
-_BETWEEN_VALUES = (
-    "\x01"  # Hive escapes it in names, and the metastore's default pattern refuses it in values.
-)
+_BETWEEN_VALUES = "\x01"  # Names have it escaped.
 
 
 @dataclass(frozen=True)
