@@ -8,8 +8,12 @@ from hive2spark.catalog.model import JavaFunction
 from hive2spark.context import Context, Host, Macro, PythonFunction
 from hive2spark.errors import UnsupportedError
 from hive2spark.plan.functions import java_routine
+from hive2spark.plan.queries import column_name
 from hive2spark.quoting import quote_name
-from hive2spark.types.expressions import Aggregate, Call, Expression, Routine
+from hive2spark.types.casts import cast
+from hive2spark.types.expressions import Aggregate, Call, Expression, Reference, Routine
+from hive2spark.types.model import STRING, is_text
+from hive2spark.udfs.arguments import is_constant, placeholders
 from hive2spark.udfs.registry import FUNCTIONS, Function, Invocation, Kind
 
 Definition = Function | JavaFunction | Macro | PythonFunction
@@ -35,14 +39,14 @@ def find_function(name: str, context: Context) -> Function | None:
 def _java_function(function: JavaFunction, host: Host | None) -> Function:
     if host is None:
         raise UnsupportedError(
-            f"The Java function {function.name} can't be typed without Spark, which loads {function.java_class}"
+            f"The Java function {function.name} can't be typed without Spark to load its class"
         )
     shape = host.java_function_kind(function)
     kind = Kind.SCALAR if shape == "volatile" else Kind(shape)
     routine = java_routine(function.java_class)
 
     def bind(call: Invocation) -> Expression:
-        result = host.java_function_result(function, call.arguments)
+        result = host.java_function_result(function, _stand_ins(call))
         if kind is Kind.AGGREGATE:
             # Hive leaves DISTINCT within a window to the evaluator, and a user's knows nothing of it.
             form = _form(routine, call, "DISTINCT " if call.distinct and not call.windowed else "")
@@ -54,10 +58,19 @@ def _java_function(function: JavaFunction, host: Host | None) -> Function:
     return Function(function.name, kind, f"{function.name}(...)", f"The class {function.java_class}.", bind)
 
 
+def _stand_ins(call: Invocation) -> list[Expression]:
+    """Constants stay, since a GenericUDF may take its result's type from their values."""
+    return [
+        argument if is_constant(argument) else Reference(argument.type, column_name(position))
+        for position, argument in enumerate(call.arguments)
+    ]
+
+
 def _bind_python(function: PythonFunction, call: Invocation) -> Expression:
-    return Call(function.result, _form(function.routine, call), call.arguments, routines=(function.routine,))
+    held = STRING if is_text(function.result) else function.result
+    result = Call(held, _form(function.routine, call), call.arguments, routines=(function.routine,))
+    return result if held == function.result else cast(result, function.result)
 
 
 def _form(routine: Routine, call: Invocation, quantifier: str = "") -> str:
-    places = ", ".join(f"{{{position}}}" for position in range(len(call.arguments)))
-    return f"{quote_name(routine.name)}({quantifier}{places})"
+    return f"{quote_name(routine.name)}({quantifier}{placeholders(len(call.arguments))})"

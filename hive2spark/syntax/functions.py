@@ -44,11 +44,12 @@ class CreateMacro(Statement):
 
 @dataclass(frozen=True)
 class DropFunction(Statement):
-    """DROP TEMPORARY MACRO too: Hive keeps macros and temporary functions in one list."""
+    """Hive keeps macros and temporary functions in one list, so either statement drops either."""
 
     name: FunctionName
     temporary: bool
     if_exists: bool
+    macro: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,10 @@ def parse_function_statement(parser: HiveParser) -> Statement | None:
         return _create_function(parser, temporary=True)
     if parser.accept("CREATE", "FUNCTION"):
         return _create_function(parser, temporary=False)
-    if parser.accept("DROP", "TEMPORARY", "FUNCTION") or parser.accept("DROP", "TEMPORARY", "MACRO"):
+    if parser.accept("DROP", "TEMPORARY", "FUNCTION"):
         return _drop_function(parser, temporary=True)
+    if parser.accept("DROP", "TEMPORARY", "MACRO"):
+        return _drop_function(parser, temporary=True, macro=True)
     if parser.accept("DROP", "FUNCTION"):
         return _drop_function(parser, temporary=False)
     if parser.accept("RELOAD", "FUNCTION") or parser.accept("RELOAD", "FUNCTIONS"):
@@ -104,15 +107,14 @@ def _create_function(parser: HiveParser, temporary: bool) -> CreateFunction:
 
 
 def _resource(parser: HiveParser) -> Resource:
-    for kind in ("JAR", "FILE", "ARCHIVE"):
-        if parser.accept(kind):
-            return Resource(kind.lower(), parser.string())
-    parser.fail("JAR, FILE or ARCHIVE")
+    if parser.word() not in ("jar", "file", "archive"):
+        parser.fail("JAR, FILE or ARCHIVE")
+    return Resource(parser.take().lower(), parser.string())
 
 
-def _drop_function(parser: HiveParser, temporary: bool) -> DropFunction:
+def _drop_function(parser: HiveParser, temporary: bool, macro: bool = False) -> DropFunction:
     if_exists = parser.accept("IF", "EXISTS")
-    return DropFunction(_name(parser), temporary, if_exists)
+    return DropFunction(_name(parser), temporary, if_exists, macro)
 
 
 def _parameters(parser: HiveParser) -> tuple[Field, ...]:
@@ -136,4 +138,7 @@ def _name(parser: HiveParser) -> FunctionName:
 
 
 def _name_or_pattern(parser: HiveParser) -> str:
-    return str(_name(parser))
+    """A name, a string or an operator."""
+    if parser.at_end:
+        parser.fail("a function's name")
+    return str(_name(parser)) if parser.at_name() else parser.take()
