@@ -8,8 +8,8 @@ from hive2spark.types import model
 from hive2spark.types.conversions import is_temporal
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.folding import fold_cast
-from hive2spark.types.from_text import from_text, whole_number
-from hive2spark.types.instants import NANOSECONDS_REFUSAL, at_later_offset, epoch_micros, from_epoch_micros
+from hive2spark.types.from_text import from_text, micros_of_seconds, whole_number
+from hive2spark.types.instants import at_later_offset, epoch_micros, from_epoch_micros
 from hive2spark.types.model import (
     BIGINT,
     BINARY,
@@ -35,7 +35,7 @@ from hive2spark.types.model import (
     is_text,
 )
 from hive2spark.types.nesting import each_element, each_entry, held_fields, members, rebuilt
-from hive2spark.types.sql import fused, text_form
+from hive2spark.types.sql import fused
 from hive2spark.types.text import serialized, to_text
 
 _IN_SECONDS = "hive.int.timestamp.conversion.in.seconds"
@@ -179,10 +179,7 @@ def _to_timestamp(value: Expression, in_seconds: bool) -> Expression:
         return _call(TIMESTAMP, from_epoch_micros("{0}"), micros, differs)
     # TimestampUtils keeps nine digits of the number as it is printed, and a float is widened first.
     exact = value if isinstance(value.type, DecimalType) else cast(cast(value, DOUBLE), DecimalType(38, 24))
-    refusal = f"raise_error(concat('A time of ', {{0}}, {text_form(' seconds ' + NANOSECONDS_REFUSAL)}))"
-    nanos = "CAST({0} % 1 * 1000000000BD AS BIGINT)"
-    form = f"IF({nanos} % 1000 <> 0, {refusal}, try_cast({{0}} AS BIGINT) * 1000000L + {nanos} DIV 1000)"
-    return _call(TIMESTAMP, from_epoch_micros("{0}"), Call(BIGINT, form, (exact,)))
+    return _call(TIMESTAMP, from_epoch_micros("{0}"), Call(BIGINT, micros_of_seconds(), (exact,)))
 
 
 def _from_timestamp(value: Expression, target: HiveType) -> Expression:

@@ -20,12 +20,20 @@ def from_text(target: model.HiveType) -> str | None:
     if isinstance(target, model.DecimalType):
         return f"CAST({_when(reading.DECIMAL, '{0}')} AS {target.spark})"
     if target in (model.FLOAT, model.DOUBLE):
-        return f"CAST(CASE WHEN {{0}} NOT RLIKE {text_form(_SPARKS_OWN_SPELLINGS)} THEN {{0}} END AS {target.spark})"
+        javas_only = f"CASE WHEN {{0}} NOT RLIKE {text_form(_SPARKS_OWN_SPELLINGS)} THEN {{0}} END"
+        return f"CAST({javas_only} AS {target.spark})"
     return _FORMS.get(target)
 
 
 def whole_number(target: model.HiveType, pattern: str) -> str:
     return f"CAST({_when(pattern, '{0}')} AS {target.spark})"
+
+
+def micros_of_seconds() -> str:
+    """For a decimal `{0}`. Hive keeps nine digits of its fraction."""
+    refusal = f"raise_error(concat('A time of ', {{0}}, {text_form(' seconds ' + NANOSECONDS_REFUSAL)}))"
+    nanos = "CAST({0} % 1 * 1000000000BD AS BIGINT)"
+    return f"IF({nanos} % 1000 <> 0, {refusal}, try_cast({{0}} AS BIGINT) * 1000000L + {nanos} DIV 1000)"
 
 
 def _when(pattern: str, form: str) -> str:

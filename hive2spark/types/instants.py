@@ -30,10 +30,8 @@ def epoch_micros(timestamp: str) -> str:
     wall = f"unix_micros(from_utc_timestamp({timestamp}, current_timezone()))"
     year = f"year(add_months({timestamp}, -2))"
     julian_days = f"IF({timestamp} < TIMESTAMP '1582-10-15', {year} DIV 100 - {year} DIV 400 - 2, 0)"
-    return (
-        f"IF({timestamp} < TIMESTAMP '1900-01-01', {wall} - {_STANDARD_OFFSET} + {julian_days} * 86400000000L,"
-        f" unix_micros({timestamp}))"
-    )
+    early = f"{wall} - {_STANDARD_OFFSET} + {julian_days} * 86400000000L"
+    return f"IF({timestamp} < TIMESTAMP '1900-01-01', {early}, unix_micros({timestamp}))"
 
 
 def from_epoch_micros(micros: str) -> str:

@@ -1,0 +1,171 @@
+"""Arithmetic on numbers (GenericUDFBaseNumeric and its kin), and on bits."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from decimal import Decimal
+
+from hive2spark.types import reading
+from hive2spark.types.casts import cast, convert
+from hive2spark.types.conversions import as_decimal, common_type, is_temporal
+from hive2spark.types.expressions import Call, Expression, Literal
+from hive2spark.types.model import (
+    BIGINT,
+    DOUBLE,
+    INT,
+    INTEGRALS,
+    INTERVALS,
+    SMALLINT,
+    TINYINT,
+    VOID,
+    DecimalType,
+    HiveType,
+    is_numeric,
+    is_text,
+)
+from hive2spark.types.parsing import MAX_PRECISION
+from hive2spark.udfs.arguments import (
+    INTEGER,
+    NULL,
+    NUMBER,
+    PRIMITIVE,
+    TEXT,
+    WRONG_ARGUMENTS,
+    checked,
+    one_of,
+)
+from hive2spark.udfs.registry import Invocation, function
+from hive2spark.udfs.time_arithmetic import add_or_subtract_times
+
+_OPERAND = NUMBER | TEXT | NULL
+_LEAST_KEPT_SCALE = 6
+_FOLDS: dict[str, Callable[[int, int], int]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+
+
+@function("+", "a + b", "Adds numbers, or an interval to a date, a timestamp or another interval.")
+@function("-", "a - b", "Subtracts numbers, an interval from a time, or one time from another.")
+def add_or_subtract(call: Invocation) -> Expression:
+    if len(call.arguments) == 1:
+        return negative(call) if call.name == "-" else positive(call)
+    operands = checked(call, PRIMITIVE, PRIMITIVE, count_code=WRONG_ARGUMENTS)
+    if any(is_temporal(operand.type) or operand.type in INTERVALS for operand in operands):
+        return add_or_subtract_times(call)
+    return _operate(call.name, *_operands(call))
+
+
+@function("*", "a * b", "Multiplies numbers.")
+def multiply(call: Invocation) -> Expression:
+    return _operate("*", *_operands(call))
+
+
+@function("% mod", "a % b", "The remainder, with the sign of a. NULL if b is 0.")
+def remainder(call: Invocation) -> Expression:
+    return _operate("%", *_operands(call))
+
+
+@function("/", "a / b", "Divides numbers, giving a double unless one is a decimal. NULL if b is 0.")
+def divide(call: Invocation) -> Expression:
+    left, right = _operands(call)
+    if left.type in INTEGRALS and call.settings.text("hive.compat").lower() in ("0.13", "latest"):
+        left, right = (cast(operand, as_decimal(operand.type)) for operand in call.arguments)
+    elif not isinstance(left.type, DecimalType):
+        left, right = (convert(operand, DOUBLE) for operand in call.arguments)
+    return _operate("/", left, right)
+
+
+@function("pmod", "pmod(a, b)", "The remainder, with the sign of b. NULL if b is 0.")
+def pmod(call: Invocation) -> Expression:
+    left, right = _operands(call)
+    type_ = left.type
+    if isinstance(type_, DecimalType):
+        type_ = common_type(left.type, right.type) or type_
+    divisor = "CAST({1} AS INT)" if type_ in (TINYINT, SMALLINT) else "{1}"
+    form = f"CAST(({{0}} % {divisor} + {divisor}) % {divisor} AS {type_.spark})"
+    differs = "Hive's pmod has the sign of the divisor, even a negative one"
+    return Call(type_, form, (left, right), "pmod", spark_differs=differs)
+
+
+@function("div", "a div b", "Divides whole numbers, dropping the fraction. Fails if b is 0.")
+def whole_division(call: Invocation) -> Expression:
+    left, right = (cast(operand, BIGINT) for operand in _whole_operands(call, 2))
+    if isinstance(right, Literal) and right.value != 0:
+        return Call(BIGINT, "({0} DIV {1})", (left, right), "div")
+    form = "IF({1} = 0 AND {0} IS NOT NULL, raise_error('Division by zero in div'), {0} DIV {1})"
+    return Call(BIGINT, form, (left, right), "div", spark_differs="Hive's div fails on a zero divisor")
+
+
+@function("&", "a & b", "Bitwise and.")
+@function("|", "a | b", "Bitwise or.")
+@function("^", "a ^ b", "Bitwise exclusive or.")
+def bitwise(call: Invocation) -> Expression:
+    left, right = _whole_operands(call, 2)
+    return Call(left.type, f"({{0}} {call.name} {{1}})", (left, right), call.name)
+
+
+@function("~", "~ a", "Bitwise not.")
+def bitwise_not(call: Invocation) -> Expression:
+    (operand,) = _whole_operands(call, 1)
+    return Call(operand.type, "(~ {0})", (operand,), "~")
+
+
+@function("positive", "positive(a)", "The value itself.")
+def positive(call: Invocation) -> Expression:
+    return checked(call, _OPERAND | one_of(*INTERVALS), count_code=WRONG_ARGUMENTS)[0]
+
+
+@function("negative", "negative(a)", "The number or interval with the other sign.")
+def negative(call: Invocation) -> Expression:
+    operand = positive(call)
+    if is_text(operand.type):
+        operand = convert(operand, DOUBLE)
+    if not isinstance(operand, Literal):
+        return operand if operand.type == VOID else Call(operand.type, "(- {0})", (operand,), "negative")
+    type_, value = operand.type, operand.value
+    if isinstance(value, int) and type_ in INTEGRALS:
+        return Literal(type_, reading.wrapped(-value, type_))
+    if isinstance(value, Decimal):
+        return Literal(type_, reading.EXACT.minus(value))
+    return Literal(type_, -value) if isinstance(value, int | float) else operand
+
+
+def _operands(call: Invocation) -> tuple[Expression, Expression]:
+    """Both as the result's type, or each as a decimal."""
+    checked(call, PRIMITIVE, PRIMITIVE, count_code=WRONG_ARGUMENTS)
+    left, right = checked(call, _OPERAND, _OPERAND, type_code=WRONG_ARGUMENTS)
+    both_numbers = is_numeric(left.type) and is_numeric(right.type)
+    type_ = (common_type(left.type, right.type) if both_numbers else None) or DOUBLE
+    if isinstance(type_, DecimalType):
+        return cast(left, as_decimal(left.type)), cast(right, as_decimal(right.type))
+    return convert(left, type_), convert(right, type_)
+
+
+def _whole_operands(call: Invocation, count: int) -> list[Expression]:
+    operands = checked(call, *[INTEGER | NULL] * count, count_code=WRONG_ARGUMENTS, type_code=WRONG_ARGUMENTS)
+    given: list[HiveType] = [operand.type for operand in operands if operand.type != VOID]
+    widest = max(given, key=reading.BITS.__getitem__, default=INT)
+    return [cast(operand, widest) for operand in operands]
+
+
+def _operate(symbol: str, left: Expression, right: Expression) -> Expression:
+    form = f"({{0}} {symbol} {{1}})"
+    if isinstance(left.type, DecimalType) and isinstance(right.type, DecimalType):
+        type_ = _decimal_result(symbol, left.type, right.type)
+        return Call(type_, f"CAST({form} AS {type_.spark})", (left, right), symbol)
+    values = [operand.value for operand in (left, right) if isinstance(operand, Literal)]
+    if symbol in _FOLDS and len(values) == 2 and isinstance(values[0], int) and isinstance(values[1], int):
+        return Literal(left.type, reading.wrapped(_FOLDS[symbol](values[0], values[1]), left.type))
+    return Call(left.type, form, (left, right), symbol)
+
+
+def _decimal_result(symbol: str, left: DecimalType, right: DecimalType) -> DecimalType:
+    wholes = (left.precision - left.scale, right.precision - right.scale)
+    if symbol == "*":
+        whole, scale = sum(wholes) + 1, left.scale + right.scale
+    elif symbol == "/":
+        whole, scale = wholes[0] + right.scale, max(_LEAST_KEPT_SCALE, left.scale + right.precision + 1)
+    else:
+        whole, scale = min(wholes) if symbol == "%" else max(wholes) + 1, max(left.scale, right.scale)
+    if whole + scale <= MAX_PRECISION:
+        return DecimalType(whole + scale, scale)
+    return DecimalType(MAX_PRECISION, max(MAX_PRECISION - whole, min(scale, _LEAST_KEPT_SCALE)))

@@ -1,0 +1,183 @@
+"""The comparison operators (GenericUDFBaseCompare), and BETWEEN."""
+
+from __future__ import annotations
+
+import re
+
+from hive2spark.errors import SemanticError
+from hive2spark.settings.store import Settings
+from hive2spark.types import reading
+from hive2spark.types.casts import cast, convert
+from hive2spark.types.conversions import category, comparison_type
+from hive2spark.types.expressions import Aggregate, Call, Expression, Literal, Reference
+from hive2spark.types.literals import FALSE
+from hive2spark.types.model import (
+    BIGINT,
+    BINARY,
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    FLOAT,
+    INTEGRALS,
+    INTERVALS,
+    STRING,
+    CharType,
+    DecimalType,
+    Field,
+    HiveType,
+    StructType,
+    is_text,
+)
+from hive2spark.types.parsing import MAX_PRECISION
+from hive2spark.types.sql import fused
+from hive2spark.udfs.arguments import PRIMITIVE, WRONG_ARGUMENTS, checked
+from hive2spark.udfs.registry import Invocation, function
+
+_SPELLINGS = {"==": "=", "!=": "<>"}
+# commons-lang's NumberUtils.isNumber
+_LOOKS_NUMERIC = re.compile(
+    r"-?(?:0x[0-9a-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[lL]|(?:[eE][+-]?\d+)?[dDfF]?))", re.ASCII
+)
+_WHOLE_AND_FRACTION = StructType((Field("whole", DecimalType(38, 0)), Field("fraction", DecimalType(38, 38))))
+
+
+@function("= ==", "a = b", "Whether a equals b. NULL if either is NULL.")
+@function("<> !=", "a <> b", "Whether a differs from b. NULL if either is NULL.")
+@function("<", "a < b", "Whether a is less than b.")
+@function("<=", "a <= b", "Whether a is at most b.")
+@function(">", "a > b", "Whether a is greater than b.")
+@function(">=", "a >= b", "Whether a is at least b.")
+@function("<=>", "a <=> b", "As =, but true if both are NULL and false if one is.")
+def comparison(call: Invocation) -> Expression:
+    symbol = _SPELLINGS.get(call.name, call.name)
+    left, right = checked(call, PRIMITIVE, PRIMITIVE, count_code=WRONG_ARGUMENTS)
+    if symbol in ("=", "<=>") and (_never_equal(left, right) or _never_equal(right, left)):
+        return FALSE
+    left, right = _narrowed(left, right), _narrowed(right, left)
+    _check_type_safety(left.type, right.type, call.settings)
+    return compare(symbol, left, right)
+
+
+@function("between", "a BETWEEN b AND c", "Whether a is at least b and at most c.")
+def between(call: Invocation) -> Expression:
+    value, low, high = checked(call, PRIMITIVE, PRIMITIVE, PRIMITIVE)
+    return fused(_between, value, low, high, name="between")
+
+
+def compare(symbol: str, left: Expression, right: Expression) -> Call:
+    """A comparison of two primitives, with Hive's conversions."""
+    operands = comparable(left, right)
+    differs = None
+    if is_text(left.type) != is_text(right.type) and operands[0].type == DOUBLE:
+        differs = "Hive compares a string with a number as doubles"
+    if symbol == "<=>" and _may_be_unreadable(left, operands[0]) | _may_be_unreadable(right, operands[1]):
+        return fused(_null_safe_equal, left, right)
+    return Call(BOOLEAN, f"({{0}} {symbol} {{1}})", operands, symbol, spark_differs=differs)
+
+
+def comparable(left: Expression, right: Expression) -> tuple[Expression, Expression]:
+    """The values as Spark must compare them."""
+    if is_text(left.type) and is_text(right.type):
+        return left, right
+    if isinstance(left.type, DecimalType) and isinstance(right.type, DecimalType):
+        return _comparable_decimals(left, right)
+    type_ = comparison_type(left.type, right.type)
+    if type_ is None and {left.type, right.type} & {DATE, BINARY, *INTERVALS}:
+        raise SemanticError(
+            f"Wrong arguments: {left.type} can't be compared with {right.type}", code=WRONG_ARGUMENTS
+        )
+    return convert(left, type_ or DOUBLE), convert(right, type_ or DOUBLE)
+
+
+def _comparable_decimals(left: Expression, right: Expression) -> tuple[Expression, Expression]:
+    """Hive compares decimals exactly. Spark would bring them to one type, of 38 digits at most."""
+    left, right = _retyped(left, right.type), _retyped(right, left.type)
+    types = [type_ for type_ in (left.type, right.type) if isinstance(type_, DecimalType)]
+    scale = max(type_.scale for type_ in types)
+    precision = max(type_.precision - type_.scale for type_ in types) + scale
+    if precision <= MAX_PRECISION:
+        return cast(left, DecimalType(precision, scale)), cast(right, DecimalType(precision, scale))
+    form = (
+        "CASE WHEN {0} IS NOT NULL THEN named_struct('whole', CAST(floor({0}) AS DECIMAL(38, 0)),"
+        " 'fraction', CAST(pmod({0}, 1BD) AS DECIMAL(38, 38))) END"
+    )
+    return Call(_WHOLE_AND_FRACTION, form, (left,)), Call(_WHOLE_AND_FRACTION, form, (right,))
+
+
+def _retyped(operand: Expression, type_: HiveType) -> Expression:
+    """A constant as the other side's type if that loses nothing, so that the column needs no cast."""
+    if isinstance(operand, Literal):
+        retyped = cast(operand, type_)
+        if isinstance(retyped, Literal) and retyped.value == operand.value:
+            return retyped
+    return operand
+
+
+def _is_column(operand: Expression) -> bool:
+    return isinstance(operand, Reference | Aggregate)
+
+
+def _narrowed(constant: Expression, column: Expression) -> Expression:
+    """A constant that is compared with a column takes its type if its text allows (TypeCheckProcFactory)."""
+    if not (isinstance(constant, Literal) and constant.value is not None and _is_column(column)):
+        return constant
+    source, target = constant.type, column.type
+    if source == STRING and isinstance(target, CharType):
+        return cast(constant, target)
+    if source != STRING and source not in (*INTEGRALS, FLOAT, DOUBLE):
+        return constant
+    text = str(constant.value)
+    if target in INTEGRALS and re.fullmatch(r"[+-]?[0-9]+", text):
+        whole = reading.read_integer(text, target)
+        return constant if whole is None else Literal(target, whole)
+    if target in (FLOAT, DOUBLE) and (source != STRING or reading.read_double(text) is not None):
+        return cast(cast(constant, STRING) if source == FLOAT != target else constant, target)
+    return constant
+
+
+def _never_equal(constant: Expression, column: Expression) -> bool:
+    """Whether Hive answers false at once, even for NULL: a column of numbers against text that is none."""
+    return (
+        column.type in (*INTEGRALS, FLOAT, DOUBLE)
+        and _is_column(column)
+        and isinstance(constant, Literal)
+        and constant.type == STRING
+        and constant.value is not None
+        and _narrowed(constant, column) is constant
+        and not _LOOKS_NUMERIC.fullmatch(str(constant.value))
+    )
+
+
+def _check_type_safety(left: HiveType, right: HiveType, settings: Settings) -> None:
+    mode = settings.get("hive.mapred.mode")
+    strict = settings.flag("hive.strict.checks.type.safety") if mode is None else mode == "strict"
+    if strict and {left, right} in ({BIGINT, STRING}, {BIGINT, DOUBLE}):
+        raise SemanticError(
+            f"Wrong arguments: comparing {left} with {right} may lose digits, which strict checks forbid",
+            code=WRONG_ARGUMENTS,
+            hint="Cast one side, or turn off hive.strict.checks.type.safety and hive.mapred.mode=strict.",
+        )
+
+
+def _may_be_unreadable(operand: Expression, converted: Expression) -> bool:
+    known_readable = isinstance(converted, Literal) and converted.value is not None
+    return is_text(operand.type) and not is_text(converted.type) and not known_readable
+
+
+def _null_safe_equal(left: Expression, right: Expression) -> Expression:
+    """Only NULLs from before the conversion count: text that can't be converted still gives NULL."""
+    form = "IF({0} IS NULL OR {1} IS NULL, {0} IS NULL AND {1} IS NULL, {2})"
+    return Call(BOOLEAN, form, (left, right, compare("=", left, right)))
+
+
+def _between(value: Expression, low: Expression, high: Expression) -> Expression:
+    from_low, to_high = compare(">=", value, low), compare("<=", value, high)
+    compared, bound = from_low.arguments
+    if (
+        isinstance(bound, Literal)
+        and bound.value is not None
+        and category(compared.type) == category(value.type)
+    ):
+        return Call(BOOLEAN, "({0} AND {1})", (from_low, to_high))
+    # GenericUDFBetween gives NULL for a NULL lower bound, whatever the upper. In a filter this is plain AND.
+    return Call(BOOLEAN, "({0} AND ({1} OR ({0} IS NULL AND NULL)))", (from_low, to_high))

@@ -1,0 +1,124 @@
+"""Functions that choose one of their arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from hive2spark.types.casts import cast, convert
+from hive2spark.types.conversions import common_type, comparison_type, is_temporal
+from hive2spark.types.expressions import Call, Expression
+from hive2spark.types.model import BOOLEAN, DOUBLE, VOID, HiveType, is_numeric, is_text
+from hive2spark.types.sql import fused
+from hive2spark.udfs.arguments import (
+    ANYTHING,
+    PRIMITIVE,
+    WRONG_ARGUMENTS,
+    WRONG_TYPE,
+    argument_error,
+    check_count,
+    check_type,
+    checked,
+    placeholders,
+)
+from hive2spark.udfs.logic import TRUTH, joined
+from hive2spark.udfs.registry import Invocation, function
+
+
+def unified(call: Invocation, values: Sequence[Expression], code: int = WRONG_TYPE) -> list[Expression]:
+    """The values in their common type (GenericUDFUtils.ReturnObjectInspectorResolver)."""
+    type_: HiveType = VOID
+    for value in values:
+        wider = common_type(type_, value.type)
+        if wider is None:
+            raise argument_error(call, f"needs values of one type, not {type_} and {value.type}", code)
+        type_ = wider
+    return [convert(value, type_) for value in values]
+
+
+@function("when", "CASE WHEN a THEN b [WHEN ...] [ELSE c] END", "The value for the first true condition.")
+def searched_case(call: Invocation) -> Expression:
+    check_count(call, 2, None)
+    tested = range(0, len(call.arguments) - 1, 2)
+    for index in tested:
+        check_type(call, index, TRUTH)
+    conditions = [cast(call.arguments[index], BOOLEAN) for index in tested]
+    return _case(call, (), conditions, "")
+
+
+@function("case", "CASE a WHEN b THEN c [WHEN ...] [ELSE d] END", "The value for the first b that equals a.")
+def simple_case(call: Invocation) -> Expression:
+    check_count(call, 3, None)
+    check_type(call, 0, PRIMITIVE)
+    subject, *keys = unified(call, [call.arguments[0], *call.arguments[1:-1:2]])
+    return _case(call, (subject,), keys, "{0} = ")
+
+
+def _case(call: Invocation, subject: tuple[Expression, ...], tests: list[Expression], prefix: str) -> Call:
+    start = len(subject)
+    rest = call.arguments[start:]
+    results = unified(call, [*rest[1::2], *rest[2 * len(tests) :]])
+    arguments = [*subject]
+    form = ["CASE"]
+    for test, result in zip(tests, results, strict=False):
+        form.append(f"WHEN {prefix}{{{len(arguments)}}} THEN {{{len(arguments) + 1}}}")
+        arguments += [test, result]
+    if len(results) > len(tests):
+        form.append(f"ELSE {{{len(arguments)}}}")
+        arguments.append(results[-1])
+    return Call(results[0].type, " ".join([*form, "END"]), tuple(arguments), call.name)
+
+
+@function("if", "if(condition, a, b)", "a if the condition is true, and b if it is false or NULL.")
+def if_(call: Invocation) -> Expression:
+    condition, *branches = checked(call, TRUTH, ANYTHING, ANYTHING)
+    chosen, otherwise = unified(call, branches)
+    return Call(chosen.type, "IF({0}, {1}, {2})", (cast(condition, BOOLEAN), chosen, otherwise), "if")
+
+
+@function("coalesce", "coalesce(a, ...)", "The first value that is not NULL.")
+@function("nvl", "nvl(a, default)", "a, or the default if a is NULL.")
+def coalesce(call: Invocation) -> Expression:
+    check_count(call, *((2, 2) if call.name == "nvl" else (1, None)))
+    values = unified(call, call.arguments)
+    return Call(values[0].type, f"coalesce({placeholders(len(values))})", tuple(values), "coalesce")
+
+
+@function("nullif", "nullif(a, b)", "NULL if a equals b, and otherwise a. b is converted to a's type.")
+def nullif(call: Invocation) -> Expression:
+    value, other = checked(call, PRIMITIVE, PRIMITIVE)
+    families = (is_numeric, is_text, is_temporal)
+    related = other.type in (value.type, VOID) or any(
+        test(value.type) and test(other.type) for test in families
+    )
+    if value.type == VOID or not related:
+        raise argument_error(call, f"can't compare {value.type} with {other.type}", WRONG_TYPE)
+    # PrimitiveObjectInspectorUtils.comparePrimitiveObjects uses Java's ==, by which NaN differs from itself.
+    unless_nan = " AND NOT isnan({0})" if value.type.spark in ("FLOAT", "DOUBLE") else ""
+    form = f"IF({{0}} = {{1}}{unless_nan}, NULL, {{0}})"
+    return Call(value.type, form, (value, convert(other, value.type)), "nullif")
+
+
+@function("greatest", "greatest(a, b, ...)", "The greatest value. NULL if any is NULL.")
+@function("least", "least(a, b, ...)", "The least value. NULL if any is NULL.")
+def extreme(call: Invocation) -> Expression:
+    values = checked(call, PRIMITIVE, PRIMITIVE, repeated=True, type_code=WRONG_ARGUMENTS)
+    type_: HiveType = VOID
+    for value in values:
+        type_ = comparison_type(type_, value.type) or DOUBLE
+    if type_ == VOID:
+        return values[0]
+    return fused(partial(_extreme, call.name, type_), *values, name=call.name)
+
+
+def _extreme(name: str, type_: HiveType, *values: Expression) -> Expression:
+    converted = [convert(value, type_) for value in values]
+    known = [Call(BOOLEAN, "({0} IS NOT NULL)", (value,)) for value in values]
+    for index, value in enumerate(values):
+        if index and is_text(value.type) and not is_text(type_):
+            # GenericUDFBaseNwayCompare skips unreadable text only until it has a value.
+            form = f"({{0}} IS NOT NULL OR coalesce({placeholders(index, 1)}) IS NULL)"
+            known.append(Call(BOOLEAN, form, (converted[index], *converted[:index])))
+    form = f"CASE WHEN {{0}} THEN {name}({placeholders(len(values), 1)}) END"
+    differs = f"Hive's {name} is NULL if any value is, where Spark skips NULLs"
+    return Call(type_, form, (joined("and", known), *converted), spark_differs=differs)

@@ -1,0 +1,26 @@
+"""The [] operator."""
+
+from __future__ import annotations
+
+from hive2spark.errors import SemanticError
+from hive2spark.types.casts import convert
+from hive2spark.types.conversions import implicitly_convertible
+from hive2spark.types.expressions import Call, Expression
+from hive2spark.types.model import INT, ArrayType, MapType
+from hive2spark.udfs.arguments import ANYTHING, checked
+from hive2spark.udfs.registry import Invocation, function
+
+
+@function("index", "a[n]", "An array's element, counted from 0, or a map's value. NULL if there is none.")
+def index(call: Invocation) -> Expression:
+    collection, key = checked(call, ANYTHING, ANYTHING)
+    type_ = collection.type
+    if isinstance(type_, ArrayType):
+        if not implicitly_convertible(key.type, INT):
+            raise SemanticError(f"An array's index must be an int, not {key.type}", code=10030)
+        return Call(type_.element, "{0}[{1}]", (collection, convert(key, INT)), "index")
+    if isinstance(type_, MapType):
+        if not implicitly_convertible(key.type, type_.key):
+            raise SemanticError(f"The keys of this map are {type_.key}, not {key.type}", code=10032)
+        return Call(type_.value, "{0}[{1}]", (collection, convert(key, type_.key)), "index")
+    raise SemanticError(f"[] needs an array or a map, not {type_}", code=10033)

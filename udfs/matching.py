@@ -1,0 +1,47 @@
+"""LIKE and RLIKE."""
+
+from __future__ import annotations
+
+import re
+
+from hive2spark.types.casts import cast
+from hive2spark.types.expressions import Call, Expression, Literal
+from hive2spark.types.model import BOOLEAN, STRING
+from hive2spark.udfs.arguments import MOMENT, NULL, NUMBER, TEXT, WRONG_ARGUMENTS, checked, literal_text
+from hive2spark.udfs.hive_classes import hive_call
+from hive2spark.udfs.registry import Invocation, function
+
+_AS_TEXT = TEXT | NUMBER | MOMENT | NULL
+_PIECE = re.compile(r"\\[%_]|.", re.DOTALL)
+_WILDCARDS = {"%": ".*?", "_": "."}
+
+
+@function("like", "a LIKE pattern", "Whether a fits the pattern, in which % is any text and _ any character.")
+def like(call: Invocation) -> Expression:
+    given = checked(call, _AS_TEXT, _AS_TEXT, count_code=WRONG_ARGUMENTS, type_code=WRONG_ARGUMENTS)
+    text, pattern = (cast(argument, STRING) for argument in given)
+    written = literal_text(pattern)
+    if written is None:
+        return hive_call("UDFLike", BOOLEAN, (text, pattern))
+    pieces = _PIECE.findall(written)
+    if "_" in pieces or "%" in pieces[1:-1]:
+        # UDFLike makes a regular expression of all but the simplest patterns, and its dots stop at line ends.
+        regex = "".join(_WILDCARDS.get(piece) or _quoted(piece[-1]) for piece in pieces)
+        return Call(BOOLEAN, "({0} RLIKE {1})", (text, Literal(STRING, rf"^{regex}\z")), "like")
+    escaped = "".join("\\\\" if piece == "\\" else piece for piece in pieces)
+    return Call(BOOLEAN, "({0} LIKE {1})", (text, Literal(STRING, escaped)), "like")
+
+
+@function("rlike regexp", "a RLIKE regex", "Whether some part of a matches the Java regular expression.")
+def rlike(call: Invocation) -> Expression:
+    text, regex = (cast(argument, STRING) for argument in checked(call, TEXT | NULL, TEXT | NULL))
+    if literal_text(regex):
+        return Call(BOOLEAN, "({0} RLIKE {1})", (text, regex), "rlike")
+    differs = "In Hive the empty regular expression matches nothing"
+    return Call(
+        BOOLEAN, "({0} RLIKE IF({1} = '', '(?!)', {1}))", (text, regex), "rlike", spark_differs=differs
+    )
+
+
+def _quoted(character: str) -> str:
+    return "\\" + character if character in r"\^$.|?*+()[]{}" else character

@@ -1,0 +1,54 @@
+"""Arithmetic on dates, timestamps and intervals (DateTimeMath), which works on instants, not on the clock."""
+
+from __future__ import annotations
+
+from hive2spark.types.casts import cast
+from hive2spark.types.conversions import is_temporal
+from hive2spark.types.expressions import Call, Expression
+from hive2spark.types.instants import epoch_micros
+from hive2spark.types.intervals import as_micros, from_micros
+from hive2spark.types.model import BIGINT, DATE, INTERVAL_DAY_TIME, INTERVALS, TIMESTAMP
+from hive2spark.udfs.arguments import argument_error
+from hive2spark.udfs.registry import Invocation
+
+_DAY = "86400000000L"
+
+
+def add_or_subtract_times(call: Invocation) -> Expression:
+    sign = call.name
+    left, right = call.arguments
+    if sign == "+" and left.type in INTERVALS:
+        left, right = right, left
+    if left.type == right.type and left.type in INTERVALS:
+        return Call(left.type, f"({{0}} {sign} {{1}})", (left, right), sign)
+    if is_temporal(left.type) and right.type == INTERVAL_DAY_TIME:
+        form = f"timestamp_micros(unix_micros({{0}}) {sign} {{1}})"
+        differs = "Hive adds a day as 24 hours, even when the clocks change, and gives a timestamp"
+        return Call(TIMESTAMP, form, (cast(left, TIMESTAMP), as_micros(right)), sign, spark_differs=differs)
+    if left.type == DATE and right.type in INTERVALS:
+        return Call(DATE, f"({{0}} {sign} {{1}})", (left, right), sign)
+    if left.type == TIMESTAMP and right.type in INTERVALS:
+        return _shift_months(left, sign, right)
+    if sign == "-" and is_temporal(left.type) and is_temporal(right.type):
+        differs = "Hive gives the time that has passed, counting the hour when the clocks change"
+        return from_micros(
+            Call(BIGINT, "({0} - {1})", (_instant(left), _instant(right)), spark_differs=differs)
+        )
+    given = " and ".join(str(operand.type) for operand in call.arguments)
+    raise argument_error(call, f"can't take {given}")
+
+
+def _shift_months(timestamp: Expression, sign: str, months: Expression) -> Expression:
+    day = f"CAST((unix_micros({{0}}) - pmod(unix_micros({{0}}), {_DAY})) DIV {_DAY} AS INT)"
+    days_moved = f"(unix_date(date_from_unix_date({day}) {sign} {{1}}) - {day})"
+    form = f"timestamp_micros(unix_micros({{0}}) + {days_moved} * {_DAY})"
+    differs = "Hive adds months to a timestamp in UTC, so its hour moves when the clocks change"
+    return Call(TIMESTAMP, form, (timestamp, months), sign, spark_differs=differs)
+
+
+def _instant(time: Expression) -> Expression:
+    micros = Call(BIGINT, epoch_micros("{0}"), (cast(time, TIMESTAMP),))
+    if time.type == DATE:
+        return micros
+    # Hive rounds the seconds towards 1970 and then adds the fraction, which gains a second before 1970.
+    return Call(BIGINT, "({0} + IF({0} < 0 AND pmod({0}, 1000000L) >= 1000, 1000000L, 0L))", (micros,))
