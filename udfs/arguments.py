@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hive2spark.errors import SemanticError
+from hive2spark.quoting import quote_name
 from hive2spark.types import model
 from hive2spark.types.expressions import Aggregate, Call, Expression, Literal, Reference, walk
 from hive2spark.types.model import HiveType
@@ -119,3 +120,8 @@ def literal_integer(expression: Expression) -> int | None:
 def placeholders(count: int, first: int = 0) -> str:
     """`{0}, {1}, ...`, for a form."""
     return ", ".join(f"{{{index}}}" for index in range(first, first + count))
+
+
+def field_of(struct: str, name: str) -> str:
+    """A struct's field, for a form."""
+    return f"{struct}.{quote_name(name).replace('{', '{{').replace('}', '}}')}"

@@ -6,9 +6,9 @@ Each function here takes SQL that is cheap to repeat, and gives SQL.
 from __future__ import annotations
 
 from hive2spark.errors import UnsupportedError
-from hive2spark.quoting import quote_name
 from hive2spark.types import model
 from hive2spark.types.model import HiveType
+from hive2spark.udfs.arguments import field_of
 from hive2spark.udfs.hive_classes import hive_routine
 
 _HASH = hive_routine("GenericUDFHash")
@@ -32,7 +32,7 @@ def murmur(value: str, type_: HiveType, depth: int = 0) -> str:
         step = f"{total} + ({murmur(f'{item}.key', type_.key, depth + 1)} ^ {_old(f'{item}.value', type_.value)})"
         hashed = f"aggregate(map_entries({value}), 0, ({total}, {item}) -> {step})"
     elif isinstance(type_, model.StructType):
-        hashed = combined([murmur(f"{value}.{_name(f.name)}", f.type, depth) for f in type_.fields])
+        hashed = combined([murmur(field_of(value, f.name), f.type, depth) for f in type_.fields])
     elif isinstance(type_, model.UnionType):
         choices = (murmur(f"{value}.field{tag}", choice, depth) for tag, choice in enumerate(type_.choices))
         hashed = f"({' + '.join(choices)})"
@@ -65,10 +65,6 @@ def old_hash_type(type_: HiveType) -> HiveType:
 
 def _old(value: str, type_: HiveType) -> str:
     return f"{_HASH.name}(CAST({value} AS {old_hash_type(type_).spark}))"
-
-
-def _name(field: str) -> str:
-    return quote_name(field).replace("{", "{{").replace("}", "}}")
 
 
 def _primitive(value: str, type_: HiveType) -> str:

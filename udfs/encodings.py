@@ -1,0 +1,138 @@
+"""Functions that encode, digest, encrypt and mask values."""
+
+from __future__ import annotations
+
+from hive2spark.types import model
+from hive2spark.types.casts import convert
+from hive2spark.types.expressions import Expression, Literal
+from hive2spark.types.model import BIGINT, BINARY, DOUBLE, INT, STRING
+from hive2spark.udfs.arguments import BYTES, NULL, PRIMITIVE, TEXT, UP_TO_INT, check_constant, checked
+from hive2spark.udfs.hive_classes import hive_call
+from hive2spark.udfs.registry import Invocation, function
+from hive2spark.udfs.signatures import ANY_DECIMAL, borrowed, native, overloads, takes
+
+_STRING_OR_BINARY = overloads((STRING,), (BINARY,))
+
+native("md5", "md5(string)", "The MD5 digest of a string or binary, in hex.", _STRING_OR_BINARY, STRING)
+native(
+    "sha1 sha", "sha1(string)", "The SHA-1 digest of a string or binary, in hex.", _STRING_OR_BINARY, STRING
+)
+native("crc32", "crc32(string)", "The CRC-32 checksum of a string or binary.", _STRING_OR_BINARY, BIGINT)
+native("bin", "bin(integer)", "The integer in base 2.", overloads((BIGINT,)), STRING)
+native(
+    "hex",
+    "hex(value)",
+    "An integer in base 16, or the bytes of a string or binary in hex.",
+    overloads((BIGINT,), (STRING,), (BINARY,)),
+    STRING,
+)
+borrowed(
+    "unhex", "unhex(string)", "The bytes that hex digits spell.", overloads((STRING,)), BINARY, "UDFUnhex"
+)
+borrowed(
+    "base64",
+    "base64(binary)",
+    "The bytes in Base64, on one line.",
+    overloads((BINARY,)),
+    STRING,
+    "UDFBase64",
+    "Spark breaks the line after every 76 characters.",
+)
+borrowed(
+    "unbase64",
+    "unbase64(string)",
+    "The bytes that Base64 text spells.",
+    overloads((STRING,)),
+    BINARY,
+    "UDFUnbase64",
+    "Spark fails on malformed Base64, and skips the URL-safe characters.",
+)
+borrowed(
+    "conv",
+    "conv(number, from_base, to_base)",
+    "A number's digits in another base; signed if `to_base` is negative.",
+    overloads((STRING, INT, INT)),
+    STRING,
+    "UDFConv",
+)
+borrowed(
+    "ascii",
+    "ascii(string)",
+    "The string's first byte, signed; 0 for ''.",
+    overloads((STRING,)),
+    INT,
+    "UDFAscii",
+    "Spark gives the first character's code point.",
+)
+borrowed(
+    "chr",
+    "chr(n)",
+    "The character with code n modulo 256.",
+    overloads((BIGINT,), (DOUBLE,)),
+    STRING,
+    "UDFChr",
+)
+borrowed(
+    "encode",
+    "encode(string, charset)",
+    "The string's bytes in a character set.",
+    takes(TEXT, TEXT),
+    BINARY,
+    "GenericUDFEncode",
+)
+borrowed(
+    "decode",
+    "decode(binary, charset)",
+    "The string that bytes spell in a character set.",
+    takes(BYTES | NULL, TEXT),
+    STRING,
+    "GenericUDFDecode",
+)
+borrowed(
+    "aes_encrypt",
+    "aes_encrypt(value, key)",
+    "A string or binary encrypted with AES in ECB mode; NULL if the key's length is wrong.",
+    takes(TEXT | BYTES, TEXT | BYTES),
+    BINARY,
+    "GenericUDFAesEncrypt",
+    "Spark encrypts in GCM mode.",
+)
+borrowed(
+    "aes_decrypt",
+    "aes_decrypt(binary, key)",
+    "The bytes that `aes_encrypt` was given; NULL if the key is wrong.",
+    takes(BYTES, TEXT | BYTES),
+    BINARY,
+    "GenericUDFAesDecrypt",
+    "Spark decrypts in GCM mode.",
+)
+
+
+@function("sha2", "sha2(string, bits)", "The SHA-2 digest of 224, 256, 384 or 512 bits, in hex.")
+def _sha2(call: Invocation) -> Expression:
+    arguments = checked(call, TEXT | BYTES, UP_TO_INT)
+    check_constant(call, 1)
+    return hive_call("GenericUDFSha2", STRING, arguments)
+
+
+@function(
+    "mask", "mask(value[, upper, lower, digit, ...])", "The value with letters as X or x and digits as n."
+)
+@function("mask_first_n", "mask_first_n(value[, n, ...])", "The value with its first n characters masked.")
+@function("mask_last_n", "mask_last_n(value[, n, ...])", "The value with its last n characters masked.")
+@function(
+    "mask_show_first_n", "mask_show_first_n(value[, n, ...])", "The value masked but for n at its start."
+)
+@function("mask_show_last_n", "mask_show_last_n(value[, n, ...])", "The value masked but for n at its end.")
+@function("mask_hash", "mask_hash(value)", "The MD5 digest of a string, in hex; NULL for other types.")
+def _mask(call: Invocation) -> Expression:
+    arguments = checked(call, PRIMITIVE, repeated=True)
+    given = arguments[0].type
+    class_name = "GenericUDF" + call.name.title().replace("_", "")
+    # BaseMaskUDF keeps the kind of type, but not its length or precision.
+    if isinstance(given, model.CharType | model.VarcharType):
+        widest = model.CharType(255) if isinstance(given, model.CharType) else model.VarcharType(65535)
+        return convert(hive_call(class_name, STRING, arguments), widest)
+    if given not in (STRING, model.DATE, *model.INTEGRALS):
+        return Literal(ANY_DECIMAL if isinstance(given, model.DecimalType) else given, None)
+    return hive_call(class_name, given, arguments)

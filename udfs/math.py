@@ -1,0 +1,213 @@
+"""Rounding, powers, logarithms and other functions of numbers."""
+
+from __future__ import annotations
+
+import math
+from functools import reduce
+
+from hive2spark.errors import UnsupportedError
+from hive2spark.types import model
+from hive2spark.types.casts import convert
+from hive2spark.types.conversions import comparison_type
+from hive2spark.types.expressions import Call, Expression, Literal
+from hive2spark.types.model import BIGINT, DOUBLE, FLOAT, INT, STRING, DecimalType, HiveType
+from hive2spark.udfs.arguments import (
+    INTEGER,
+    NULL,
+    NUMBER,
+    TEXT,
+    UP_TO_INT,
+    WRONG_ARGUMENTS,
+    argument_error,
+    check_constant,
+    checked,
+    literal_integer,
+    one_of,
+)
+from hive2spark.udfs.hive_classes import hive_call
+from hive2spark.udfs.registry import Invocation, function
+from hive2spark.udfs.shortcuts import condition, native_if
+from hive2spark.udfs.signatures import ANY_DECIMAL, borrowed, native, overloads, takes
+
+_MAX_PRECISION = 38
+_NUMERIC = NUMBER | TEXT | NULL
+_ONE_DOUBLE = overloads((DOUBLE,))
+
+
+@function("round", "round(number[, places])", "The number rounded, with halves away from zero.")
+@function("bround", "bround(number[, places])", "The number rounded, with halves to the even neighbour.")
+def _round(call: Invocation) -> Expression:
+    value = checked(call, _NUMERIC, INTEGER | NULL, optional=1)[0]
+    places = _places(call)
+    if model.is_text(value.type):
+        value = convert(value, DOUBLE)
+    result = _rounded_type(value.type, places or 0)
+    if places is None or result == model.VOID:
+        return Literal(result, None)
+    operand = "CAST({0} AS DOUBLE)" if result == FLOAT else "{0}"
+    form = f"{call.name}({operand}, {places})"
+    if result == FLOAT or isinstance(result, DecimalType):
+        form = f"CAST({form} AS {result.spark})"
+    return Call(result, form, (value,))
+
+
+def _places(call: Invocation) -> int | None:
+    if len(call.arguments) == 1:
+        return 0
+    check_constant(call, 1)
+    if not isinstance(call.arguments[1], Literal):
+        raise UnsupportedError(f"The places of {call.name}() must be written as a number")
+    places = literal_integer(call.arguments[1])
+    if places is not None and not -(2**31) <= places < 2**31:
+        raise argument_error(call, f"can't round to {places} places")
+    # No type has digits so far from the point, and Java would work out every one of them.
+    return places and max(-1100, min(places, 1100))
+
+
+def _rounded_type(type_: HiveType, places: int) -> HiveType:
+    """GenericUDFRound.getOutputTypeInfo."""
+    if not isinstance(type_, DecimalType):
+        return type_
+    whole = type_.precision - type_.scale + (places < type_.scale)
+    scale = max(0, min(places, _MAX_PRECISION))
+    return DecimalType(min(whole + scale, _MAX_PRECISION), scale)
+
+
+@function("floor", "floor(number)", "The greatest whole number that isn't above the number.")
+@function("ceil ceiling", "ceil(number)", "The least whole number that isn't below the number.")
+def _floor_or_ceil(call: Invocation) -> Expression:
+    (value,) = checked(call, _NUMERIC, count_code=WRONG_ARGUMENTS)
+    if isinstance(value.type, DecimalType):
+        result = DecimalType(min(value.type.precision - value.type.scale + 1, _MAX_PRECISION), 0)
+        return Call(result, f"CAST({call.name}({{0}}) AS {result.spark})", (value,))
+    differs = "Hive takes a bigint through double, which rounds it." if value.type == BIGINT else None
+    return Call(BIGINT, f"{call.name}({{0}})", (convert(value, DOUBLE),), spark_differs=differs)
+
+
+@function("abs", "abs(number)", "The number without its sign.")
+def _abs(call: Invocation) -> Expression:
+    (value,) = checked(call, NUMBER | one_of(STRING), type_code=WRONG_ARGUMENTS)
+    if UP_TO_INT.test(value.type):
+        value = convert(value, INT)
+    elif value.type in (FLOAT, STRING):
+        value = convert(value, DOUBLE)
+    return Call(value.type, "abs({0})", (value,))
+
+
+@function("sign", "sign(number)", "-1, 0 or 1: an int for a decimal, otherwise a double.")
+def _sign(call: Invocation) -> Expression:
+    (value,) = overloads((DOUBLE,), (BIGINT,), (ANY_DECIMAL,))(call)
+    if isinstance(value.type, DecimalType):
+        return Call(INT, "CAST(signum({0}) AS INT)", (value,), spark_differs="Spark gives a double.")
+    # NaN counts as negative, and adding zero turns -0.0 into 0.0.
+    return Call(DOUBLE, "(nanvl(signum({0}), -1D) + 0D)", (value,))
+
+
+@function("sqrt", "sqrt(number)", "The square root; NULL for a negative number.")
+def _sqrt(call: Invocation) -> Expression:
+    arguments = _ONE_DOUBLE(call)
+    general = hive_call("UDFSqrt", DOUBLE, arguments, differs="Spark gives NaN for a negative number.")
+    return native_if(condition("{0} >= 0", *arguments), Call(DOUBLE, "sqrt({0})", arguments), general)
+
+
+@function("shiftleft", "shiftleft(integer, n)", "The bits moved n places to the left.")
+@function("shiftright", "shiftright(integer, n)", "The bits moved n places to the right, keeping the sign.")
+@function("shiftrightunsigned", "shiftrightunsigned(integer, n)", "The bits moved right, filling with zeros.")
+def _shift(call: Invocation) -> Expression:
+    arguments = overloads((INT, INT), (BIGINT, INT))(call)
+    return Call(arguments[0].type, f"{call.name}({{0}}, {{1}})", arguments)
+
+
+@function("rand", "rand([seed])", "A random double from 0 up to 1. A seed gives each task Java's sequence.")
+def _rand(call: Invocation) -> Expression:
+    seed = overloads((), (BIGINT,))(call)
+    if not seed:
+        return Call(DOUBLE, "rand()", volatile=True)
+    return hive_call("UDFRand", DOUBLE, seed, volatile=True, differs="Spark draws other numbers from a seed.")
+
+
+@function("pi", "pi()", "The ratio of a circle's circumference to its diameter.")
+@function("e", "e()", "The base of natural logarithms.")
+def _constant(call: Invocation) -> Expression:
+    overloads(())(call)
+    return Literal(DOUBLE, math.pi if call.name == "pi" else math.e)
+
+
+@function(
+    "width_bucket",
+    "width_bucket(value, start, end, n)",
+    "Which of n equal parts of a range holds the value: 0 before the range, n + 1 after it.",
+)
+def _width_bucket(call: Invocation) -> Expression:
+    *bounds, count = checked(call, *[NUMBER | NULL] * 4)
+    if any(each.type == model.VOID for each in call.arguments):
+        return Literal(INT, None)
+    common = reduce(lambda a, b: comparison_type(a, b) or DOUBLE, (each.type for each in reversed(bounds)))
+    common = INT if UP_TO_INT.test(common) else common
+    span = "_in.n * (_in.value - _in.start)", "(_in.stop - _in.start)"
+    if common in (FLOAT, DOUBLE):
+        inside = f"floor(CAST({span[0]} / {span[1]} AS {common.spark}) + 1)"
+    else:
+        inside = f"{span[0]} DIV {span[1]} + 1"
+    form = (
+        "transform(array(named_struct('value', {0}, 'start', {1}, 'stop', {2}, 'n', {3})), _in -> CASE"
+        " WHEN _in.value IS NULL OR _in.start IS NULL OR _in.stop IS NULL OR _in.n IS NULL THEN NULL"
+        " WHEN _in.n <= 0 OR _in.start = _in.stop"
+        " THEN raise_error('width_bucket needs at least one bucket, and a range whose ends differ')"
+        " WHEN IF(_in.start < _in.stop, _in.value < _in.start, _in.value > _in.start) THEN 0"
+        " WHEN IF(_in.start < _in.stop, _in.value >= _in.stop, _in.value <= _in.stop) THEN _in.n + 1"
+        f" ELSE CAST({inside} AS INT) END)[0]"
+    )
+    return Call(INT, form, (*(convert(each, common) for each in bounds), convert(count, INT)))
+
+
+for _name, _doc in {
+    "sin": "The sine of an angle in radians.",
+    "cos": "The cosine of an angle in radians.",
+    "tan": "The tangent of an angle in radians.",
+    "asin": "The angle, in radians, that has this sine.",
+    "acos": "The angle, in radians, that has this cosine.",
+    "atan": "The angle, in radians, that has this tangent.",
+    "degrees": "An angle in radians, as degrees.",
+    "radians": "An angle in degrees, as radians.",
+}.items():
+    native(_name, f"{_name}(number)", _doc, _ONE_DOUBLE, DOUBLE)
+
+native("cbrt", "cbrt(number)", "The cube root.", takes((NUMBER | NULL, DOUBLE)), DOUBLE)
+native(
+    "factorial",
+    "factorial(n)",
+    "n!, for n from 0 to 20; otherwise NULL.",
+    takes((UP_TO_INT | NULL, INT)),
+    BIGINT,
+)
+
+# Hive computes these with java.lang.Math and Spark with StrictMath.
+_LAST_DIGIT = "Spark's answer can differ in its last digit."
+
+for _name, _doc in {
+    "exp": "e to the power of the number.",
+    "ln": "The natural logarithm; NULL unless the number is positive.",
+    "log2": "The logarithm to base 2; NULL unless the number is positive.",
+    "log10": "The logarithm to base 10; NULL unless the number is positive.",
+}.items():
+    borrowed(_name, f"{_name}(number)", _doc, _ONE_DOUBLE, DOUBLE, f"UDF{_name.title()}", _LAST_DIGIT)
+
+borrowed(
+    "log",
+    "log([base, ]number)",
+    "The logarithm, by default natural; NULL unless the number is positive and the base above 1.",
+    overloads((DOUBLE,), (DOUBLE, DOUBLE)),
+    DOUBLE,
+    "UDFLog",
+    "Spark takes a base below 1, and its answer can differ in the last digit.",
+)
+borrowed(
+    "power pow",
+    "power(base, exponent)",
+    "The base raised to the exponent.",
+    takes((_NUMERIC, DOUBLE), (_NUMERIC, DOUBLE), count_code=WRONG_ARGUMENTS),
+    DOUBLE,
+    "GenericUDFPower",
+    _LAST_DIGIT,
+)

@@ -1,0 +1,125 @@
+"""Functions that take text apart by a regular expression, or as JSON, XML or a URL."""
+
+from __future__ import annotations
+
+import re
+
+from hive2spark.types import model
+from hive2spark.types.expressions import Call, Expression, Literal
+from hive2spark.types.model import INT, STRING, ArrayType
+from hive2spark.udfs.arguments import (
+    PRIMITIVE,
+    TEXT,
+    WRONG_ARGUMENTS,
+    check_constant,
+    checked,
+    literal_integer,
+    literal_text,
+    one_of,
+)
+from hive2spark.udfs.hive_classes import hive_call
+from hive2spark.udfs.registry import Invocation, function
+from hive2spark.udfs.shortcuts import condition, known, native_if
+from hive2spark.udfs.signatures import borrowed, native, overloads, takes
+from hive2spark.udfs.strings import padded
+
+# An alternative, an optional group, a negative look-around, or flags (which may allow spaces and comments).
+_MAY_SKIP_A_GROUP = re.compile(r"\||\)[?*{]|\(\?(?!:)")
+_TWO_STRINGS = overloads((STRING, STRING))
+
+
+@function(
+    "regexp_extract",
+    "regexp_extract(string, pattern[, group])",
+    "A group of the first match, by default the first; '' if nothing matches.",
+)
+def _regexp_extract(call: Invocation) -> Expression:
+    text, pattern, *rest = overloads((STRING, STRING, INT), (STRING, STRING))(call)
+    group = rest[0] if rest else Literal(INT, 1)
+    source = literal_text(pattern)
+    safe = known(literal_integer(group) == 0 or (source is not None and not _MAY_SKIP_A_GROUP.search(source)))
+    arguments = (text, pattern, group)
+    differs = "Spark gives '' for a group that took no part in the match; Hive gives NULL."
+    general = hive_call("UDFRegExpExtract", STRING, arguments, differs=differs)
+    return native_if(safe, Call(STRING, "regexp_extract({0}, {1}, {2})", arguments), general)
+
+
+@function("split", "split(string, pattern)", "The parts of the string between the matches of a pattern.")
+def _split(call: Invocation) -> Expression:
+    arguments = takes((PRIMITIVE, STRING), (PRIMITIVE, STRING))(call)
+    pattern = arguments[1]
+    safe = known(pattern.value != "") if isinstance(pattern, Literal) else condition("{0} <> ''", pattern)
+    differs = "Split by '', Spark's array has no empty string at its end."
+    general = hive_call("GenericUDFSplit", ArrayType(STRING), arguments, differs=differs)
+    return native_if(safe, Call(general.type, "split({0}, {1}, -1)", arguments), general)
+
+
+@function("in_file", "in_file(string, path)", "Whether the string is a line of a local file.")
+def _in_file(call: Invocation) -> Expression:
+    text, path = checked(call, TEXT, one_of(STRING))
+    check_constant(call, 1)
+    return hive_call("GenericUDFInFile", model.BOOLEAN, (padded(text), path))
+
+
+native(
+    "regexp_replace",
+    "regexp_replace(string, pattern, replacement)",
+    "The string with each match replaced. `$1` in the replacement is the first group.",
+    overloads((STRING, STRING, STRING)),
+    STRING,
+)
+borrowed(
+    "str_to_map",
+    "str_to_map(string[, between_pairs[, within_pairs]])",
+    "A map made by splitting at two patterns, by default `,` and `:`.",
+    takes(TEXT, TEXT, TEXT, optional=2, type_code=WRONG_ARGUMENTS),
+    model.MapType(STRING, STRING),
+    "GenericUDFStringToMap",
+    "Spark fails on a repeated key, keeps empty pairs at the end, and gives NULL for NULL.",
+)
+borrowed(
+    "get_json_object",
+    "get_json_object(json, path)",
+    "The part of a JSON text at a path such as `$.a[0].b`; NULL if there is none.",
+    _TWO_STRINGS,
+    STRING,
+    "UDFJson",
+    "Spark reads paths over arrays differently, and accepts JSON that Hive doesn't.",
+)
+borrowed(
+    "parse_url",
+    "parse_url(url, part[, key])",
+    "A URL's HOST, PATH, QUERY, REF, PROTOCOL, AUTHORITY, FILE or USERINFO, or one key of its query.",
+    overloads((STRING, STRING), (STRING, STRING, STRING)),
+    STRING,
+    "UDFParseUrl",
+    "Spark gives NULL or fails for a URL with a space or another unescaped character.",
+)
+borrowed(
+    "xpath",
+    "xpath(xml, path)",
+    "The values of the nodes that an XPath selects.",
+    takes((PRIMITIVE, STRING), (PRIMITIVE, STRING)),
+    ArrayType(STRING),
+    "GenericUDFXPath",
+    "Spark keeps a NULL for each node that has no value.",
+)
+
+for _names, _result, _class in (
+    ("xpath_string", STRING, "String"),
+    ("xpath_boolean", model.BOOLEAN, "Boolean"),
+    ("xpath_short", model.SMALLINT, "Short"),
+    ("xpath_int", INT, "Integer"),
+    ("xpath_long", model.BIGINT, "Long"),
+    ("xpath_float", model.FLOAT, "Float"),
+    ("xpath_double xpath_number", model.DOUBLE, "Double"),
+):
+    _signature = f"{_names.split()[0]}(xml, path)"
+    borrowed(
+        _names,
+        _signature,
+        f"The value of an XPath, as {_result}.",
+        _TWO_STRINGS,
+        _result,
+        f"UDFXPath{_class}",
+    )

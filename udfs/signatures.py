@@ -1,0 +1,136 @@
+"""Functions that are no more than a signature and a form, and the conversions of their arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from hive2spark.types import model
+from hive2spark.types.casts import convert
+from hive2spark.types.conversions import implicitly_convertible
+from hive2spark.types.expressions import Call, Expression
+from hive2spark.types.model import HiveType
+from hive2spark.udfs.arguments import WRONG_COUNT, WRONG_TYPE, Accepts, argument_error, checked, placeholders
+from hive2spark.udfs.hive_classes import hive_call
+from hive2spark.udfs.registry import Invocation, function
+
+Arguments = Callable[[Invocation], tuple[Expression, ...]]
+"""Checks a call's arguments and converts them."""
+
+Parameter = Accepts | tuple[Accepts, HiveType]
+"""What is accepted, and the type that it is converted to, if any."""
+
+ANY_DECIMAL = model.DecimalType(38, 18)
+
+_WIDENING = (*model.INTEGRALS, ANY_DECIMAL, model.FLOAT, model.DOUBLE, model.STRING)
+
+
+def native(
+    names: str,
+    signature: str,
+    doc: str,
+    arguments: Arguments,
+    result: HiveType,
+    form: str | None = None,
+    differs: str | None = None,
+) -> None:
+    """Register a function whose form is Spark's. By default that is Spark's function of the first name."""
+
+    @function(names, signature, doc)
+    def bind(call: Invocation) -> Expression:
+        given = arguments(call)
+        default = f"{names.split()[0]}({placeholders(len(given))})"
+        return Call(result, form or default, given, spark_differs=differs)
+
+
+def borrowed(
+    names: str,
+    signature: str,
+    doc: str,
+    arguments: Arguments,
+    result: HiveType,
+    class_name: str,
+    differs: str | None = None,
+) -> None:
+    """Register a function that Hive's own class computes."""
+
+    @function(names, signature, doc)
+    def bind(call: Invocation) -> Expression:
+        return hive_call(class_name, result, arguments(call), differs=differs)
+
+
+def takes(
+    *parameters: Parameter,
+    optional: int = 0,
+    repeated: bool = False,
+    count_code: int = WRONG_COUNT,
+    type_code: int = WRONG_TYPE,
+) -> Arguments:
+    """The parameters of a GenericUDF, which checks them itself. The options are those of `checked`."""
+    accepted = [each[0] if isinstance(each, tuple) else each for each in parameters]
+
+    def arguments(call: Invocation) -> tuple[Expression, ...]:
+        given = checked(
+            call, *accepted, optional=optional, repeated=repeated, count_code=count_code, type_code=type_code
+        )
+        wanted = (parameters[min(at, len(parameters) - 1)] for at in range(len(given)))
+        return tuple(
+            convert(value, each[1]) if isinstance(each, tuple) else value
+            for value, each in zip(given, wanted, strict=True)
+        )
+
+    return arguments
+
+
+def overloads(*methods: Sequence[HiveType]) -> Arguments:
+    """The `evaluate` methods of an old-style UDF, among which Hive chooses."""
+
+    def arguments(call: Invocation) -> tuple[Expression, ...]:
+        passed = [each.type for each in call.arguments]
+        method = _choose(passed, methods)
+        if method is None:
+            choices = " or ".join(map(_listed, methods))
+            raise argument_error(call, f"has no matching method for {_listed(passed)}; it takes {choices}")
+        return tuple(
+            value if _category(value.type) == type_ else convert(value, type_)
+            for value, type_ in zip(call.arguments, method, strict=True)
+        )
+
+    return arguments
+
+
+def _choose(passed: list[HiveType], methods: Sequence[Sequence[HiveType]]) -> Sequence[HiveType] | None:
+    """FunctionRegistry.getMethodInternal: fewest conversions, then types of the same family, then narrowest."""
+
+    def fits(method: Sequence[HiveType]) -> bool:
+        return len(method) == len(passed) and all(
+            _category(given) == wanted or implicitly_convertible(given, wanted)
+            for given, wanted in zip(passed, method, strict=True)
+        )
+
+    def rank(method: Sequence[HiveType]) -> tuple[int, int, int]:
+        pairs = [(_category(given), wanted) for given, wanted in zip(passed, method, strict=True)]
+        return (
+            sum(given not in (wanted, model.VOID) for given, wanted in pairs),
+            sum(_family(given) != _family(wanted) for given, wanted in pairs),
+            max(
+                (_WIDENING.index(wanted) for wanted in method if wanted in _WIDENING), default=len(_WIDENING)
+            ),
+        )
+
+    return min(filter(fits, methods), key=rank, default=None)
+
+
+def _category(type_: HiveType) -> HiveType:
+    return ANY_DECIMAL if isinstance(type_, model.DecimalType) else type_
+
+
+def _family(type_: HiveType) -> HiveType:
+    if model.is_numeric(type_):
+        return model.DOUBLE
+    if model.is_text(type_):
+        return model.STRING
+    return model.TIMESTAMP if type_ == model.DATE else type_
+
+
+def _listed(types: Sequence[HiveType]) -> str:
+    return f"({', '.join('decimal' if each == ANY_DECIMAL else str(each) for each in types)})"

@@ -1,0 +1,118 @@
+"""Functions of the session, calls into Java, and Hive's functions that can't exist here."""
+
+from __future__ import annotations
+
+from hive2spark.errors import UnsupportedError
+from hive2spark.types import model
+from hive2spark.types.casts import convert
+from hive2spark.types.expressions import Call, Expression, Literal
+from hive2spark.types.model import BOOLEAN, INT, STRING
+from hive2spark.udfs.arguments import (
+    PRIMITIVE,
+    WRONG_TYPE,
+    argument_error,
+    check_constant,
+    check_count,
+    checked,
+    literal_text,
+    one_of,
+)
+from hive2spark.udfs.hive_classes import hive_call
+from hive2spark.udfs.registry import Invocation, function
+from hive2spark.udfs.signatures import borrowed, overloads
+
+# Hive asks Java for the result type of a method. Compiling has no JVM, so here are those of the value classes.
+_METHOD_RESULTS = {
+    name: result
+    for result, names in {
+        model.TINYINT: "byteValue",
+        model.SMALLINT: "shortValue",
+        INT: "intValue length indexOf lastIndexOf compareTo compareToIgnoreCase codePointAt codePointBefore"
+        " codePointCount getYear getMonth getDate getDay getHours getMinutes getSeconds getNanos"
+        " getTimezoneOffset scale precision signum",
+        model.BIGINT: "longValue getTime",
+        model.FLOAT: "floatValue",
+        model.DOUBLE: "doubleValue",
+        BOOLEAN: "booleanValue equals equalsIgnoreCase contains startsWith endsWith matches isEmpty isNaN"
+        " isInfinite before after",
+        STRING: "toString concat replace replaceAll replaceFirst substring toLowerCase toUpperCase trim"
+        " toGMTString",
+        model.BINARY: "getBytes",
+    }.items()
+    for name in names.split()
+}
+
+_PLANNER = "only Hive's planner calls it"
+_BITMAP = "it serves Hive's bitmap indexes, whose library Spark doesn't ship"
+_AUTHORIZER = "it asks Hive's authorizer, and there is none here"
+_REFUSED = {
+    "assert_true_oom": "it only tests Hive's retry of a query that ran out of memory",
+    "cardinality_violation": _PLANNER,
+    "current_authorizer": _AUTHORIZER,
+    "current_groups": _AUTHORIZER,
+    "enforce_constraint": _PLANNER,
+    "ewah_bitmap_and": _BITMAP,
+    "ewah_bitmap_empty": _BITMAP,
+    "ewah_bitmap_or": _BITMAP,
+    "in_bloom_filter": _PLANNER,
+    "restrict_information_schema": _AUTHORIZER,
+    "sq_count_check": _PLANNER,
+    "to_epoch_milli": "it takes a timestamp with local time zone, a type that Hive 2.3 lacks",
+}
+
+
+@function("current_database", "current_database()", "The database that USE chose.")
+@function("current_user", "current_user()", "The name of the user who runs the statement.")
+@function("logged_in_user", "logged_in_user()", "NULL, as on Hive's command line, where nobody logs in.")
+def _session_fact(call: Invocation) -> Expression:
+    check_count(call, 0, 0)
+    return Literal(STRING, {"current_database": call.database, "current_user": call.user}.get(call.name))
+
+
+@function("uuid", "uuid()", "A random UUID, as a string.")
+def _uuid(call: Invocation) -> Expression:
+    return Call(STRING, "uuid()", overloads(())(call), volatile=True)
+
+
+@function("assert_true", "assert_true(condition)", "NULL if the condition holds; otherwise the query fails.")
+def _assert_true(call: Invocation) -> Expression:
+    (claim,) = checked(call, PRIMITIVE)
+    form = "assert_true({0}, 'ASSERT_TRUE(): assertion failed.')"
+    return Call(model.VOID, form, (convert(claim, BOOLEAN),), volatile=True)
+
+
+@function(
+    "reflect java_method",
+    "reflect(class, method, argument, ...)",
+    "What a Java method returns, as a string.",
+)
+def _reflect(call: Invocation) -> Expression:
+    arguments = checked(call, one_of(STRING), one_of(STRING), PRIMITIVE, optional=1, repeated=True)
+    return hive_call("GenericUDFReflect", STRING, arguments, volatile=True)
+
+
+@function(
+    "reflect2", "reflect2(value, method, argument, ...)", "What a method of the value's Java class returns."
+)
+def _reflect2(call: Invocation) -> Expression:
+    arguments = checked(call, PRIMITIVE, one_of(STRING), PRIMITIVE, optional=1, repeated=True)
+    check_constant(call, 1)
+    method = literal_text(arguments[1]) or ""
+    if method == "hashCode" and len(arguments) == 2:
+        raise argument_error(call, "doesn't call hashCode; use hash()", WRONG_TYPE)
+    if method not in _METHOD_RESULTS:
+        raise UnsupportedError(f"reflect2() can't call '{method}': the type of its result isn't known")
+    return hive_call("GenericUDFReflect2", _METHOD_RESULTS[method], arguments)
+
+
+borrowed(
+    "version", "version()", "The version of the Hive libraries in Spark.", overloads(()), STRING, "UDFVersion"
+)
+
+
+def _refuse(call: Invocation) -> Expression:
+    raise UnsupportedError(f"{call.name}() isn't supported: {_REFUSED[call.name]}")
+
+
+for _name, _reason in _REFUSED.items():
+    function(_name, f"{_name}(...)", f"Refused: {_reason}.")(_refuse)

@@ -1,0 +1,151 @@
+"""Functions of the time of day, of Unix time and of zones, and the clock."""
+
+from __future__ import annotations
+
+import re
+
+from hive2spark.types import model
+from hive2spark.types.casts import cast, convert
+from hive2spark.types.expressions import Call, Expression, Literal
+from hive2spark.types.model import BIGINT, DATE, INT, INTERVAL_DAY_TIME, STRING, TIMESTAMP
+from hive2spark.udfs.arguments import (
+    ANYTHING,
+    PRIMITIVE,
+    TEXT,
+    WRONG_ARGUMENTS,
+    check_constant,
+    check_count,
+    check_type,
+    checked,
+    literal_text,
+)
+from hive2spark.udfs.dates import DATED, LENIENT, PLAIN_DAY, TODAY, matching
+from hive2spark.udfs.hive_classes import hive_call
+from hive2spark.udfs.registry import Invocation, function
+from hive2spark.udfs.shortcuts import condition, known, native_if, native_unless_null, within
+from hive2spark.udfs.signatures import borrowed, overloads, takes
+
+_PLAIN_TIME = r" (?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9][0-9]?[0-9]?)?"
+# Patterns that SimpleDateFormat and Spark write alike, whatever Spark's time parser policy and locale.
+_PLAIN_PATTERN = re.compile(r"(?:(?:yyyy(?!y)|MM(?!M)|dd(?!d)|HH(?!H)|mm(?!m)|ss(?!s))[-/:., _]*)+")
+_LAST_PLAIN_SECOND = 2**31 - 1  # After 2037, Java's two libraries of zones can disagree.
+_OTHER_LETTERS = "Spark gives some pattern letters another meaning, and refuses others."
+
+
+def _now(call: Invocation) -> Expression:
+    fixed = call.settings.text("hive.test.currenttimestamp").strip()
+    if fixed:
+        return cast(Literal(STRING, fixed), TIMESTAMP)
+    return Call(TIMESTAMP, "date_trunc('MILLISECOND', current_timestamp())")
+
+
+def _is_plain(pattern: Expression) -> bool:
+    return _PLAIN_PATTERN.fullmatch(literal_text(pattern) or "") is not None
+
+
+@function(
+    "current_timestamp", "current_timestamp()", "The time at which the query began, to the millisecond."
+)
+def _current_timestamp(call: Invocation) -> Expression:
+    check_count(call, 0, 0)
+    return _now(call)
+
+
+@function("current_date", "current_date()", "The date on which the query began.")
+def _current_date(call: Invocation) -> Expression:
+    check_count(call, 0, 0)
+    return convert(_now(call), DATE) if call.settings.text("hive.test.currenttimestamp") else TODAY
+
+
+@function("hour", "hour(timestamp)", "The hour of a timestamp, a time or an interval.")
+@function("minute", "minute(timestamp)", "The minute of a timestamp, a time or an interval.")
+@function("second", "second(timestamp)", "The whole seconds of a timestamp, a time or an interval.")
+def _time_part(call: Invocation) -> Expression:
+    (value,) = overloads((STRING,), (TIMESTAMP,), (INTERVAL_DAY_TIME,))(call)
+    if value.type == INTERVAL_DAY_TIME:
+        return Call(INT, f"CAST(extract({call.name} FROM {{0}}) AS INT)", (value,))
+    if value.type == TIMESTAMP:
+        return Call(INT, f"{call.name}({{0}})", (value,))
+    fast = Call(INT, f"{call.name}({{0}})", (matching(value, f"{PLAIN_DAY}{_PLAIN_TIME}$", TIMESTAMP),))
+    differs = "Spark gives 0 for a date without a time; Hive gives NULL."
+    return native_unless_null(fast, hive_call(f"UDF{call.name.title()}", INT, (value,), differs=differs))
+
+
+@function(
+    "date_format",
+    "date_format(timestamp, pattern)",
+    "A date, timestamp or string, written by a constant pattern of `SimpleDateFormat`.",
+)
+def _date_format(call: Invocation) -> Expression:
+    value, pattern = checked(call, DATED, TEXT)
+    check_constant(call, 1)
+    if not _is_plain(pattern):
+        return hive_call("GenericUDFDateFormat", STRING, (value, pattern), differs=_OTHER_LETTERS)
+    if not model.is_text(value.type):
+        return Call(STRING, "date_format({0}, {1})", (value, pattern))
+    moment = matching(value, f"{PLAIN_DAY}(?:{_PLAIN_TIME})?$", TIMESTAMP)
+    general = hive_call("GenericUDFDateFormat", STRING, (value, pattern), differs=LENIENT)
+    return native_unless_null(Call(STRING, "date_format({0}, {1})", (moment, pattern)), general)
+
+
+@function(
+    "from_unixtime",
+    "from_unixtime(seconds[, pattern])",
+    "Seconds since 1970 as local time, written by a pattern of `SimpleDateFormat`.",
+)
+def _from_unixtime(call: Invocation) -> Expression:
+    seconds, *rest = overloads((BIGINT,), (BIGINT, STRING))(call)
+    pattern = rest[0] if rest else Literal(STRING, "yyyy-MM-dd HH:mm:ss")
+    differs = None if _is_plain(pattern) else _OTHER_LETTERS
+    general = hive_call("UDFFromUnixTime", STRING, (seconds, pattern), differs=differs)
+    safe = [*known(_is_plain(pattern)), *within(seconds, 0, _LAST_PLAIN_SECOND)]
+    return native_if(safe, Call(STRING, "from_unixtime({0}, {1})", (seconds, pattern)), general)
+
+
+@function(
+    "unix_timestamp",
+    "unix_timestamp([time[, pattern]])",
+    "Seconds since 1970 of a date, timestamp or string; with no argument, of the query's start.",
+)
+@function(
+    "to_unix_timestamp",
+    "to_unix_timestamp(time[, pattern])",
+    "Seconds since 1970 of a date, a timestamp, or a string read by a pattern of `SimpleDateFormat`.",
+)
+def _unix_timestamp(call: Invocation) -> Expression:
+    if call.name == "unix_timestamp" and not call.arguments:
+        return Call(BIGINT, "unix_seconds({0})", (_now(call),))
+    value = checked(call, DATED, ANYTHING, optional=1, repeated=True, type_code=WRONG_ARGUMENTS)[0]
+    if model.is_text(value.type):
+        if call.arguments[1:]:
+            check_type(call, 1, TEXT, WRONG_ARGUMENTS)
+        return hive_call("GenericUDFToUnixTimeStamp", BIGINT, call.arguments[:2], differs=LENIENT)
+    fast = Call(BIGINT, "unix_seconds({0})", (convert(value, TIMESTAMP),))
+    return native_if(
+        condition("{0} >= 0", fast), fast, hive_call("GenericUDFToUnixTimeStamp", BIGINT, (value,))
+    )
+
+
+for _name, _class, _doc in (
+    ("from_utc_timestamp", "GenericUDFFromUtcTimestamp", "A time in UTC, as the time in a zone."),
+    ("to_utc_timestamp", "GenericUDFToUtcTimestamp", "A time in a zone, as the time in UTC."),
+):
+    borrowed(
+        _name,
+        f"{_name}(timestamp, zone)",
+        f"{_doc} An unknown zone is UTC.",
+        takes(PRIMITIVE, (PRIMITIVE, STRING), type_code=WRONG_ARGUMENTS),
+        TIMESTAMP,
+        _class,
+        "Spark fails on an unknown zone, and doesn't take an integer as milliseconds.",
+    )
+
+for _unit in ("year", "quarter", "month", "week", "day", "hour", "minute", "second"):
+    borrowed(
+        f"floor_{_unit}",
+        f"floor_{_unit}(timestamp)",
+        f"The start of the timestamp's {_unit}.",
+        overloads((TIMESTAMP,)),
+        TIMESTAMP,
+        f"UDFDateFloor{_unit.title()}",
+    )
