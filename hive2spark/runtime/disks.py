@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -34,7 +34,7 @@ class Entry:
 class Disk(Protocol):
     def entry(self, location: str) -> Entry | None: ...
     def entries(self, folder: str) -> list[Entry]: ...
-    def read(self, location: str, limit: int) -> bytes: ...
+    def chunks(self, location: str, size: int) -> Generator[bytes, None, None]: ...
     def write(self, location: str, content: bytes) -> None: ...
     def join(self, sources: Sequence[str], destination: str) -> None: ...
     def make_folder(self, location: str, *, private: bool) -> None: ...
@@ -69,9 +69,9 @@ class LocalDisk:
             paths = [path]
         return [entry for path in paths if (entry := self.entry(f"file:{path}"))]
 
-    def read(self, location: str, limit: int) -> bytes:
+    def chunks(self, location: str, size: int) -> Generator[bytes, None, None]:
         with open(local_path(location), "rb") as file:
-            return file.read(min(limit, os.fstat(file.fileno()).st_size))
+            yield from iter(lambda: file.read(size), b"")
 
     def write(self, location: str, content: bytes) -> None:
         with open(local_path(location), "wb") as file:
@@ -138,11 +138,12 @@ class HadoopDisk:
         path = self._path(folder)
         return [hadoop_entry(it) for it in self._system.listStatus(path)] if self._system.exists(path) else []
 
-    def read(self, location: str, limit: int) -> bytes:
+    def chunks(self, location: str, size: int) -> Generator[bytes, None, None]:
         path = self._path(location)
-        size = min(limit, self._system.getFileStatus(path).getLen())
+        length = self._system.getFileStatus(path).getLen()
         with closing(self._system.open(path)) as stream:
-            return bytes(self._io.toByteArray(stream, size))
+            for start in range(0, length, size):
+                yield bytes(self._io.toByteArray(stream, min(size, length - start)))
 
     def write(self, location: str, content: bytes) -> None:
         with closing(self._system.create(self._path(location), True)) as stream:

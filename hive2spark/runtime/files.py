@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 from hive2spark.paths import split_location
@@ -12,7 +13,7 @@ from hive2spark.runtime.disks import Disk, Entry, HadoopDisk, LocalDisk, hadoop_
 __all__ = ["Entry", "Files", "is_local", "is_within", "parent_of"]
 
 _GLOB_CHARACTER = re.compile(r"[*?\[{\\]")
-_LARGEST_READ = 2**31 - 1
+_CHUNK_SIZE = 1 << 20
 
 
 def is_local(location: str) -> bool:
@@ -37,6 +38,11 @@ class Files:
 
     def entry(self, location: str) -> Entry | None:
         return self._disk(location).entry(location)
+
+    def existing(self, location: str) -> Entry:
+        if entry := self.entry(location):
+            return entry
+        raise FileNotFoundError(f"{location} does not exist")
 
     def exists(self, location: str) -> bool:
         return self.entry(location) is not None
@@ -64,22 +70,38 @@ class Files:
         found = map(hadoop_entry, path.getFileSystem(self._conf).globStatus(path) or ())
         return [entry for match in found if (entry := self.entry(match.location))]
 
-    def read(self, location: str, limit: int = _LARGEST_READ) -> bytes:
-        """The start of a file, or all of a small one."""
-        return self._disk(location).read(location, limit)
+    def chunks(self, location: str) -> Iterator[bytes]:
+        return self._disk(location).chunks(location, _CHUNK_SIZE)
+
+    def read(self, location: str) -> bytes:
+        return b"".join(self.chunks(location))
+
+    def head(self, location: str, size: int) -> bytes:
+        with closing(self._disk(location).chunks(location, size)) as chunks:
+            return next(chunks, b"")
 
     def write(self, location: str, content: bytes) -> None:
         self._disk(location).write(location, content)
 
-    def copy(self, source: str, destination: str) -> None:
-        self.join([source], destination)
+    def copy(self, source: str, destination: str) -> Entry:
+        return self.join([source], destination)
 
-    def join(self, sources: Sequence[str], destination: str) -> None:
+    def copy_tree(self, source: str, destination: str) -> Entry:
+        """Copy a file, or a folder with all it holds."""
+        if not self.existing(source).is_folder:
+            return self.copy(source, destination)
+        self.make_folder(destination)
+        for child in self.entries(source):
+            self.copy_tree(child.location, f"{destination}/{child.name}")
+        return self.existing(destination)
+
+    def join(self, sources: Sequence[str], destination: str) -> Entry:
         """Make a new file of the bytes of others, which may be on any file system."""
         if is_local(destination) and not all(map(is_local, sources)):
             HadoopDisk(self._jvm, self._conf, destination).join(sources, destination)
         else:
             self._disk(destination).join(sources, destination)
+        return self.existing(destination)
 
     def make_folder(self, location: str) -> None:
         self._disk(location).make_folder(location, private=False)

@@ -1,0 +1,31 @@
+"""TRUNCATE and CONCATENATE, once their table and partitions are known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hive2spark.catalog import formats
+from hive2spark.catalog.model import Partition, Table
+from hive2spark.context import Context
+from hive2spark.errors import SemanticError
+from hive2spark.lowering.targets import require_writable
+from hive2spark.plan.base import Plan
+from hive2spark.plan.writes import Concatenate, Truncate
+
+
+def truncate(table: Table, partitions: Sequence[Partition] | None, context: Context) -> Plan:
+    """Empty these partitions, or a table that has no partition columns."""
+    return Plan((Truncate(require_writable(table), tuple(partitions or ())),))
+
+
+def concatenate(table: Table, partition: Partition | None, context: Context) -> Plan:
+    """DDLSemanticAnalyzer.analyzeAlterTablePartMergeFiles"""
+    require_writable(table)
+    if table.partition_columns and partition is None:
+        raise SemanticError(f"{table.qualified_name} is partitioned, so CONCATENATE needs a partition")
+    storage = partition.storage if partition else table.storage
+    if storage.input_format not in (formats.RCFILE.input, formats.ORC.input):
+        raise SemanticError("CONCATENATE supports only RCFILE and ORC")
+    if storage.bucket_columns:
+        raise SemanticError("CONCATENATE would mix the buckets of a bucketed table or partition")
+    return Plan((Concatenate(table, partition),))

@@ -1,0 +1,56 @@
+"""Folders that no statement may empty."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from hive2spark.errors import SemanticError
+from hive2spark.paths import split_location
+from hive2spark.runtime.files import parent_of
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+_WAREHOUSE = "hive.metastore.warehouse.dir"
+
+
+def refuse_if_protected(location: str, engine: Engine) -> None:
+    """A mistyped path, or an empty ${variable}, must not wipe out a folder that holds everything else."""
+    refuse_if_any_protected([location], engine.context.catalog.database_names(), engine)
+
+
+def refuse_if_any_protected(locations: Iterable[str], databases: Iterable[str], engine: Engine) -> None:
+    by_real_name = {engine.files.real(location): location for location in locations}
+    schemes = {split_location(location)[0] for location in by_real_name.values()}
+    for real, location in by_real_name.items():
+        if split_location(real)[2] == "/":
+            raise _refusal(location, "is the root folder")
+    for name, folder in _protected_folders(databases, engine) if by_real_name else ():
+        if split_location(folder)[0] not in schemes:
+            continue
+        protected = above = engine.files.real(folder)
+        while "/" in above and above not in by_real_name:
+            above = parent_of(above)
+        if above in by_real_name:
+            raise _refusal(by_real_name[above], f"{'is' if above == protected else 'holds'} {name}")
+
+
+def _protected_folders(databases: Iterable[str], engine: Engine) -> Iterator[tuple[str, str]]:
+    context = engine.context
+    yield "the home folder", context.paths.local(os.path.expanduser("~"))
+    yield "the current folder", context.paths.local(".")
+    yield "the home folder", context.paths.resolve(".")
+    if warehouse := context.settings.get(_WAREHOUSE) or engine.hadoop_conf.get(_WAREHOUSE):
+        yield "the warehouse", context.paths.resolve(warehouse)
+    for name in databases:
+        database = context.catalog.database(name)
+        if database and database.location:
+            yield f"the folder of the database {name}", database.location
+
+
+def _refusal(location: str, reason: str) -> SemanticError:
+    return SemanticError(
+        f"Refusing to replace the contents of {location}: it {reason}", hint="Name a folder of its own."
+    )

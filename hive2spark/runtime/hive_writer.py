@@ -1,0 +1,65 @@
+"""A DataFrame's rows to files, through a Hive SerDe and OutputFormat. All use of Spark's write internals is here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from hive2spark.runtime import jvm
+
+_COMMAND = "org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand"
+_HIVE_PLAN = "org.apache.hadoop.hive.ql.plan"
+
+
+@dataclass(frozen=True)
+class HiveFormat:
+    input_format: str
+    output_format: str
+    properties: Mapping[str, str]
+    """What the SerDe and the OutputFormat are given: the schema, the SerDe's class, the table's properties."""
+    compressed: bool
+    options: Mapping[str, str]
+    """Hadoop settings for the job."""
+
+
+def write_files(frame: DataFrame, folder: str, hive_format: HiveFormat, keys: Sequence[str] = ()) -> None:
+    """Write a file for each task. The `keys` are the frame's last columns, and name folders instead."""
+    path = jvm.java_class("org.apache.hadoop.fs.Path")(folder)
+    plan = frame._jdf.queryExecution().analyzed()
+    command = jvm.construct(
+        _COMMAND,
+        outputPath=path,
+        staticPartitions=jvm.scala_map({}),
+        ifPartitionNotExists=False,
+        partitionColumns=plan.output().takeRight(len(keys)),
+        bucketSpec=jvm.option(None),
+        fileFormat=_file_format(path, hive_format),
+        options=jvm.scala_map(
+            {**hive_format.options, "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false"}
+        ),
+        query=plan,
+        mode=jvm.java_class("org.apache.spark.sql.SaveMode").Append,
+        catalogTable=jvm.option(None),
+        fileIndex=jvm.option(None),
+        outputColumnNames=jvm.scala_seq(frame.columns),
+    )
+    jvm.frame_of(command, frame.sparkSession)  # A command runs as soon as it is analysed.
+
+
+def _file_format(path: Any, hive_format: HiveFormat) -> Any:
+    properties = jvm.java_class("java.util.Properties")()
+    for key, value in hive_format.properties.items():
+        properties.setProperty(key, value)
+    classes = map(jvm.load_class, (hive_format.input_format, hive_format.output_format))
+    description = jvm.java_class(f"{_HIVE_PLAN}.TableDesc")(*classes, properties)
+    sink = jvm.java_class(f"{_HIVE_PLAN}.FileSinkDesc")(path, description, hive_format.compressed)
+    return jvm.java_class("org.apache.spark.sql.hive.execution.HiveFileFormat")(sink)
+
+
+def input_size(frame: DataFrame) -> int:
+    """The bytes that the frame reads, as far as Spark knows. It takes an unknown size to be huge."""
+    leaves = frame._jdf.queryExecution().analyzed().collectLeaves()
+    return sum(int(leaves.apply(i).computeStats().sizeInBytes().toString()) for i in range(leaves.size()))

@@ -1,0 +1,140 @@
+"""The journal: every rename that publishing will make, written down before the first.
+
+<table or directory>/.hive2spark/
+    <name>.lock       a driver's claim to publish or recover here
+    <id>.staging      shows that the statement <id> is alive
+    <id>/             its workspace: new files, then the old ones that they replace
+        journal.json  the same in every target of the statement
+        moved         every rename has been made
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from hive2spark.errors import ExecutionError
+from hive2spark.runtime.files import Entry, Files
+
+VERSION = 1
+WORK_FOLDER = ".hive2spark"
+JOURNAL_FILE = "journal.json"
+MOVED_FILE = "moved"
+
+
+def work_folder(root: str) -> str:
+    return f"{root.rstrip('/')}/{WORK_FOLDER}"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A table or a directory, and how it is written."""
+
+    root: str
+    replace: bool
+    table: tuple[str, str] | None = None
+    """The database and the name."""
+    creates: bool = False
+    """Whether the table exists only once it is published."""
+    purge: bool = False
+    """Whether replaced files skip the trash."""
+    clears_hidden: bool = False
+    keeps_format: bool = False
+    """Whether a partition keeps its own format, rather than taking the table's."""
+
+
+@dataclass(frozen=True)
+class Move:
+    """A rename. The size and time tell the file from another of the same name."""
+
+    source: str
+    destination: str
+    size: int
+    modified_ns: int
+
+    @staticmethod
+    def of(entry: Entry, destination: str) -> Move:
+        return Move(entry.location, destination, entry.size, entry.modified_ns)
+
+    def concerns(self, entry: Entry | None) -> bool:
+        return entry is not None and (entry.size, entry.modified_ns) == (self.size, self.modified_ns)
+
+
+@dataclass(frozen=True)
+class Change:
+    """What happens to one folder: old files depart to the workspace, then new ones arrive."""
+
+    folder: str
+    partition: tuple[str, ...]
+    existed: bool
+    departures: tuple[Move, ...]
+    arrivals: tuple[Move, ...]
+
+
+@dataclass(frozen=True)
+class Target:
+    destination: Destination
+    changes: tuple[Change, ...]
+    consumed: tuple[Entry, ...] = ()
+    """Files that were copied from another file system, and go once their copies are published."""
+
+
+@dataclass(frozen=True)
+class Journal:
+    id: str
+    targets: tuple[Target, ...]
+
+    @property
+    def roots(self) -> list[str]:
+        return list(dict.fromkeys(target.destination.root for target in self.targets))
+
+    def workspace(self, root: str) -> str:
+        return f"{work_folder(root)}/{self.id}"
+
+    def changes(self) -> Iterator[Change]:
+        return (change for target in self.targets for change in target.changes)
+
+    def moves(self) -> Iterator[Move]:
+        return (move for change in self.changes() for move in change.departures + change.arrivals)
+
+
+def write_journal(journal: Journal, files: Files) -> None:
+    content = json.dumps({"version": VERSION, **asdict(journal)}).encode()
+    for workspace in map(journal.workspace, journal.roots):
+        files.write(f"{workspace}/journal.tmp", content)
+        files.rename(f"{workspace}/journal.tmp", f"{workspace}/{JOURNAL_FILE}")
+
+
+def journals_in(root: str, files: Files) -> list[str]:
+    """The locations of the journals that are open on a table or directory."""
+    workspaces = (entry.location for entry in files.entries(work_folder(root)) if entry.is_folder)
+    return [file for workspace in workspaces if files.exists(file := f"{workspace}/{JOURNAL_FILE}")]
+
+
+def read_journal(location: str, files: Files) -> Journal:
+    try:
+        stored = json.loads(files.read(location))
+        if stored["version"] != VERSION:
+            message = (
+                f"The journal {location} has version {stored['version']}, and this program reads {VERSION}"
+            )
+            raise ExecutionError(message, hint="Run `hive2spark recover` with the release that wrote it.")
+        return Journal(stored["id"], tuple(map(_target, stored["targets"])))
+    except (ValueError, KeyError, TypeError) as error:
+        raise ExecutionError(f"The journal {location} is damaged: {error}") from error
+
+
+def _target(stored: dict[str, Any]) -> Target:
+    table = stored["destination"]["table"]
+    return Target(
+        Destination(**{**stored["destination"], "table": table and tuple(table)}),
+        tuple(map(_change, stored["changes"])),
+        tuple(Entry(**entry) for entry in stored["consumed"]),
+    )
+
+
+def _change(stored: dict[str, Any]) -> Change:
+    departures, arrivals = (tuple(Move(**it) for it in stored[key]) for key in ("departures", "arrivals"))
+    return Change(stored["folder"], tuple(stored["partition"]), stored["existed"], departures, arrivals)

@@ -1,0 +1,122 @@
+"""Telling the metastore about published files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from hive2spark.catalog.model import Partition, Storage, Table
+from hive2spark.catalog.partition_names import partition_name
+from hive2spark.catalog.protocol import Catalog
+from hive2spark.runtime.files import Files
+from hive2spark.runtime.journal import Change, Destination, Target
+from hive2spark.runtime.publisher import Publisher
+from hive2spark.runtime.trash import Trash
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+# Hive answers count(*) from the first two. The metastore renews the time if it is missing.
+_OUTDATED = (
+    "COLUMN_STATS_ACCURATE",
+    "numRows",
+    "rawDataSize",
+    "transient_lastDdlTime",
+    "spark.sql.statistics.",
+)
+
+
+def publisher_for(engine: Engine, new_table: Table | None = None) -> Publisher:
+    trash = Trash(engine.jvm, engine.hadoop_conf, engine.context.settings)
+    return Publisher(
+        engine.files, CatalogLedger(engine.context.catalog, engine.files, new_table), trash.place
+    )
+
+
+@dataclass(frozen=True)
+class Entries:
+    table: Table
+    partitions: Mapping[tuple[str, ...], Partition]
+
+
+@dataclass(frozen=True)
+class CatalogLedger:
+    catalog: Catalog
+    files: Files
+    new_table: Table | None = None
+    """The table that the statement creates."""
+
+    def look_up(self, target: Target) -> Entries | None:
+        destination = target.destination
+        assert destination.table
+        table = self.catalog.table(*destination.table)
+        if table is None or not self._is_meant(table, destination.root):
+            return None
+        return Entries(
+            table, existing_partitions(table, [it.partition for it in target.changes], self.catalog)
+        )
+
+    def record(self, target: Target, found: Entries | None) -> None:
+        if found is None:
+            self._create(target)
+        elif found.table.partition_columns:
+            self._record_partitions(target, found)
+        else:
+            properties = self._measured(found.table.properties, target.destination.root)
+            self.catalog.alter_table(found.table, replace(found.table, properties=properties))
+
+    def _is_meant(self, table: Table, root: str) -> bool:
+        if self.new_table:  # A temporary table may take a permanent one's name.
+            return table.temporary == self.new_table.temporary
+        location = table.storage.location
+        return location == root or (
+            location is not None and self.files.real(location) == self.files.real(root)
+        )
+
+    def _create(self, target: Target) -> None:
+        table = self.new_table
+        assert table
+        if not table.partition_columns:
+            table = replace(table, properties=self._measured(table.properties, target.destination.root))
+        self.catalog.create_table(table)
+        if table.partition_columns:
+            self._record_partitions(target, Entries(table, {}))
+
+    def _record_partitions(self, target: Target, found: Entries) -> None:
+        table = found.table
+        new, changed = [], []
+        for change in target.changes:
+            if old := found.partitions.get(change.partition):
+                changed.append(self._rewritten(old, table, change, target.destination))
+            else:
+                storage = replace(table.storage, location=change.folder)
+                new.append(Partition(change.partition, storage, self._measured({}, change.folder)))
+        if new:
+            self.catalog.add_partitions(table, new)
+        if changed:
+            self.catalog.alter_partitions(table, changed)
+
+    def _rewritten(self, old: Partition, table: Table, change: Change, destination: Destination) -> Partition:
+        storage = old.storage if destination.keeps_format else _in_table_format(old.storage, table)
+        return replace(old, storage=storage, properties=self._measured(old.properties, change.folder))
+
+    def _measured(self, properties: Mapping[str, str], folder: str) -> dict[str, str]:
+        sizes = [file.size for file in self.files.data_files(folder)]
+        kept = {key: value for key, value in properties.items() if not key.startswith(_OUTDATED)}
+        return {**kept, "numFiles": str(len(sizes)), "totalSize": str(sum(sizes))}
+
+
+def existing_partitions(
+    table: Table, wanted: list[tuple[str, ...]], catalog: Catalog
+) -> dict[tuple[str, ...], Partition]:
+    columns = [column.name for column in table.partition_columns]
+    if not columns or not wanted:
+        return {}
+    names = [partition_name(columns, values) for values in wanted]
+    return {partition.values: partition for partition in catalog.partitions(table, names)}
+
+
+def _in_table_format(storage: Storage, table: Table) -> Storage:
+    """Hive.alterPartitionSpecInMemory: a partition takes all but the table's columns."""
+    return replace(table.storage, columns=storage.columns, location=storage.location)

@@ -1,0 +1,143 @@
+"""Leases, which show that a driver is alive, and the lock that is made of them.
+
+A lease is a file with a name of its own. Nobody competes for that name, so a dead holder's lease is simply
+passed over, and no lock is ever stolen.
+"""
+
+from __future__ import annotations
+
+import random
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from filelock import FileLock, Timeout
+from py4j.protocol import Py4JError
+
+from hive2spark.errors import ExecutionError
+from hive2spark.runtime.disks import local_path
+from hive2spark.runtime.files import Entry, Files, is_local, parent_of
+
+LOCK_LIFETIME = 60.0
+"""Seconds without renewal after which a lock on a Hadoop file system has lapsed."""
+LONGEST_WAIT = 3600.0
+
+_RENEWALS_PER_LIFETIME = 6
+
+
+class LocalLease:
+    """Held for exactly as long as the process lives."""
+
+    def __init__(self, location: str, files: Files) -> None:
+        self._location, self._files = location, files
+        self._lock = FileLock(local_path(location), mode=0o666, thread_local=False)
+        while not self._take():
+            self._lock.release()
+
+    def _take(self) -> bool:
+        """Until it is locked, others may tidy away the file or its empty folder."""
+        with suppress(FileNotFoundError):
+            self._files.make_folder(parent_of(self._location))
+            self._lock.acquire(poll_interval=0.005)
+        return self._lock.is_locked and self._files.exists(self._location)
+
+    def is_live(self, other: Entry) -> bool:
+        """Whether someone holds another lease of this kind. One that nobody holds is removed."""
+        try:
+            with FileLock(local_path(other.location), mode=0o666, timeout=0):
+                self._files.remove(other.location)
+        except Timeout:
+            return True
+        return False
+
+    def confirm(self) -> None:
+        """It can't lapse."""
+
+    def release(self) -> None:
+        self._files.remove(self._location)
+        self._lock.release()
+
+
+class RenewedLease:
+    """Held for as long as a thread rewrites it. Its age is read from the file system's own clock."""
+
+    def __init__(self, location: str, files: Files, lifetime: float) -> None:
+        self._location, self._files, self._lifetime = location, files, lifetime
+        self._released = threading.Event()
+        self._renewed_at = time.monotonic()
+        files.make_folder(parent_of(location))
+        files.write(location, b"")
+        self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
+        self._renewer.start()
+
+    def _keep_renewing(self) -> None:
+        while not self._released.wait(self._lifetime / _RENEWALS_PER_LIFETIME) and not self._lapsed():
+            with suppress(Py4JError, OSError):  # `confirm` reports a failure that lasts.
+                started = time.monotonic()
+                self._files.write(self._location, b"")
+                if not self._lapsed():
+                    self._renewed_at = started
+
+    def _lapsed(self) -> bool:
+        """The holder gives up well before others would pass it over."""
+        return time.monotonic() - self._renewed_at > self._lifetime * 2 / 3
+
+    def is_live(self, other: Entry) -> bool:
+        """Whether someone holds another lease of this kind. One that nobody holds is removed."""
+        own = self._files.entry(self._location)
+        if own is None or own.modified_ns - other.modified_ns < self._lifetime * 1e9:
+            return True
+        self._files.remove(other.location)
+        return False
+
+    def confirm(self) -> None:
+        if self._lapsed():
+            raise ExecutionError(f"The lease {self._location} could not be renewed in time")
+
+    def release(self) -> None:
+        self._released.set()
+        self._renewer.join()
+        self._files.remove(self._location)
+
+
+Lease = LocalLease | RenewedLease
+
+
+def take_lease(location: str, files: Files, lifetime: float) -> Lease:
+    return LocalLease(location, files) if is_local(location) else RenewedLease(location, files, lifetime)
+
+
+def release_lease(lease: Lease, folder: str, files: Files) -> None:
+    lease.release()
+    files.remove_if_empty(folder)
+
+
+@contextmanager
+def locked(folders: Iterable[str], files: Files) -> Iterator[list[Lease]]:
+    """Keep every other driver out of these folders. They are taken in one order, so there is no deadlock."""
+    with ExitStack() as stack:
+        leases = []
+        for _, folder in sorted({files.real(folder): folder for folder in folders}.items()):
+            leases.append(_lock(folder, files))
+            stack.callback(release_lease, leases[-1], folder, files)
+        yield leases
+
+
+def _lock(folder: str, files: Files) -> Lease:
+    """Announce, then look. Of two drivers that do so at once, at least one sees the other and steps back."""
+    deadline = time.monotonic() + LONGEST_WAIT
+    pause = 0.01
+    while time.monotonic() < deadline:
+        name = f"{uuid.uuid4().hex}.lock"
+        with ExitStack() as stack:
+            lease = take_lease(f"{folder}/{name}", files, LOCK_LIFETIME)
+            stack.callback(lease.release)
+            rivals = (it for it in files.entries(folder) if it.name.endswith(".lock") and it.name != name)
+            if not any(map(lease.is_live, rivals)):
+                stack.pop_all()
+                return lease
+        time.sleep(random.uniform(0, pause))
+        pause = min(pause * 2, 1.0)
+    raise ExecutionError(f"Another driver has held the lock in {folder} for {LONGEST_WAIT:.0f} seconds")

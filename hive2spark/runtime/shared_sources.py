@@ -1,0 +1,39 @@
+"""The branches of a multi-insert, over a source that is computed once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame
+
+from hive2spark.plan.queries import Query
+from hive2spark.runtime.hive_writer import input_size
+
+if TYPE_CHECKING:
+    from hive2spark.plan.queries import SharedSource
+    from hive2spark.runtime.engine import Engine
+
+
+@contextmanager
+def branch_frames(
+    source: SharedSource | None, queries: Sequence[Query], engine: Engine
+) -> Iterator[list[tuple[DataFrame, int]]]:
+    """Each query's rows, and the bytes that it reads."""
+    if source is None:
+        yield _sized(queries, engine)
+        return
+    shared = engine.frame(source.query)
+    shared.createOrReplaceTempView(source.view)
+    try:
+        shared.persist(StorageLevel.MEMORY_AND_DISK)
+        yield _sized(queries, engine)
+    finally:
+        shared.unpersist()
+        engine.spark._jsparkSession.sessionState().catalog().dropTempView(source.view)
+
+
+def _sized(queries: Sequence[Query], engine: Engine) -> list[tuple[DataFrame, int]]:
+    return [(frame, input_size(frame)) for frame in map(engine.frame, queries)]
