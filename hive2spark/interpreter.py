@@ -168,7 +168,7 @@ class Interpreter:
             raise HiveError(error.message) from None  # Exit code 1, where -f gives 3.
 
     def _resources(self, command: Resources) -> list[str]:
-        from hive2spark.runtime.resources import add_resource
+        from hive2spark.runtime.resources import add_resource, delete_resource, resource_location
 
         engine = self.state.engine
         if command.action == "add":
@@ -176,13 +176,16 @@ class Interpreter:
                 for path in command.paths:
                     add_resource(Resource(command.kind, path), engine)
             return []
-        added, paths = engine.context.resources, engine.context.paths
-        named = {spelling for path in command.paths for spelling in (path, paths.mapped(path))}
-        named |= {paths.local(path) for path in named if "://" not in path}
-        chosen = [it for it in added if it.kind == command.kind and (it.uri in named or not named)]
+        paths = engine.context.paths
+        named = {resource_location(path, paths) for path in command.paths}
+        added = [resource for resource in engine.context.resources if resource.kind == command.kind]
+        chosen = [
+            resource for resource in added if not named or resource_location(resource.uri, paths) in named
+        ]
         if command.action == "list":
-            return [resource.uri.removeprefix("file:") for resource in chosen]
-        added[:] = [resource for resource in added if resource not in chosen]
+            return [resource.uri for resource in chosen]
+        for resource in chosen:
+            delete_resource(resource, engine)
         return []
 
     def _check_cancelled(self) -> None:

@@ -20,7 +20,7 @@ from hive2spark.home import home_folder
 from hive2spark.paths import Paths
 from hive2spark.runtime import derby
 from hive2spark.runtime.gateway import is_attached, start_jvm
-from hive2spark.settings.keys import AUTHORIZATION_KEYS, METASTORE_KEYS, check_start
+from hive2spark.settings.keys import AUTHORIZATION_KEY, CONNECTION_KEYS, check_value
 from hive2spark.settings.secrets import redact
 from hive2spark.settings.site import find_file
 from hive2spark.settings.store import Settings
@@ -64,8 +64,8 @@ def start_spark(settings: Settings, paths: Paths, environment: Mapping[str, str]
 def check_connection(spark: SparkSession, hiveconf: Mapping[str, str]) -> None:
     """Refuse a Spark that asks for Hive's authorization, or has another metastore than `hiveconf` names."""
     hadoop = spark._jsparkSession.sessionState().newHadoopConf()
-    check_start(Settings({key: hadoop.get(key, "") for key in AUTHORIZATION_KEYS}))
-    for key in METASTORE_KEYS:
+    check_value(AUTHORIZATION_KEY, hadoop.get(AUTHORIZATION_KEY, ""))
+    for key in CONNECTION_KEYS:
         if hiveconf.get(key) and hiveconf[key] != hadoop.get(key):
             raise HiveError(f"{key} can't be changed: Spark is already running with another value")
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from hive2spark.errors import HiveError
+from hive2spark.errors import HiveError, UnsupportedError
 from hive2spark.script.commands import Assign, Reset, ShowValue, ShowValues
 from hive2spark.script.variables import Variables
-from hive2spark.settings.keys import check_change, default_value, defaults
+from hive2spark.settings.aliases import canonical
+from hive2spark.settings.keys import CONNECTION_KEYS, check_value, defaults
 from hive2spark.settings.secrets import is_secret, redact
 from hive2spark.settings.store import Settings
 
@@ -46,8 +47,17 @@ def _assign(name: str, value: str, variables: Variables) -> None:
         case _ if name == "silent":
             variables.settings.set(SILENT, str(value in ("on", "true")).lower())
         case _:
-            check_change(key, value, variables.settings)
+            check_value(key, value)
+            _check_connection(key, value, variables)
             variables.settings.set(key, value)
+
+
+def _check_connection(key: str, value: str, variables: Variables) -> None:
+    if canonical(key) not in CONNECTION_KEYS:
+        return
+    if value.rstrip("/") != (variables.value(f"hiveconf:{canonical(key)}") or "").rstrip("/"):
+        hint = "Give it with --hiveconf or in hive-site.xml."
+        raise UnsupportedError(f"{key} can't be changed by a script", hint=hint)
 
 
 def _reset(command: Reset, settings: Settings) -> None:
@@ -58,7 +68,6 @@ def _reset(command: Reset, settings: Settings) -> None:
     for name in command.keys:
         key = _split(name)[1]
         if command.to_default:
-            check_change(key, default_value(key) or "", settings)
             settings.unset(key)
         else:
             settings.reset(key)

@@ -1,0 +1,1 @@
+"""Scripts and data that ship with the package."""

@@ -1,0 +1,87 @@
+"""The command, run in this process on the tests' Spark."""
+
+import io
+import re
+import sys
+
+import pytest
+
+from hive2spark.cli import hive as command_line
+from hive2spark.cli import terminal
+from hive2spark.paths import Paths
+from hive2spark.runtime.dfs import mapped_arguments
+
+
+@pytest.fixture
+def run(hive, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        code = command_line.main(["--database", hive.context.database, *arguments])
+        return code, *capsys.readouterr()
+
+    return run
+
+
+def test_rows_go_to_stdout_and_the_rest_to_stderr(run, hive):
+    code, out, err = run("-v", "-e", "set hive.cli.print.header=true; select current_database() db, null")
+    assert (code, out.splitlines()[-3:]) == (
+        0,
+        ["select current_database() db, null", "db\t_c1", f"{hive.context.database}\tNULL"],
+    )
+    assert re.fullmatch(r"OK\nTime taken: [\d.]+ seconds, Fetched: 1 row\(s\)\n", err)
+
+
+def test_an_error_has_hives_number_its_place_and_a_suggestion(run, tmp_path):
+    (tmp_path / "job.hql").write_text("create table orders (id int);\nselect ${columns}\n  from order_s;\n")
+    code, out, err = run("-S", "-d", "columns=id, id, id", "-f", "job.hql")
+    assert (code, out) == (17, "")
+    assert err.startswith("FAILED: SemanticException [Error 10001]:")
+    assert err.splitlines()[1:] == [
+        "  at job.hql:3:8",
+        "      from order_s;",
+        "           ^",
+        "  Did you mean 'orders'?",
+    ]
+
+
+def test_a_parse_error_points_out_a_variable_with_no_value(run):
+    code, _, err = run("-e", "select ${day}")
+    assert (code, err.splitlines()[-1]) == (64, "  ${day} has no value.")
+
+
+def test_dfs_with_mapped_paths(run, tmp_path):
+    (tmp_path / "local.txt").write_text("é\n")
+    script = """
+        dfs -mkdir -p /legacy/in; dfs -put local.txt /legacy/in; dfs -cat /legacy/in/*.txt;
+        dfs -get /legacy/in/local.txt back.txt; dfs -cat /legacy/nope; !echo no
+    """
+    code, out, err = run("--map-path", f"/legacy={tmp_path}/store", "-e", script)
+    assert (code, out, "No such file" in err, "FAILED: Command -cat" in err) == (1, "é\n", True, True)
+    assert (tmp_path / "store/in/local.txt").read_text() == (tmp_path / "back.txt").read_text() == "é\n"
+
+
+@pytest.mark.parametrize(
+    ("written", "run_as"),
+    [
+        ("-cp -f /a/x /a/y", "-cp -f /b/x /b/y"),
+        ("-put -f /a/x /a/y /a/z", "-put -f /a/x /a/y /b/z"),
+        ("-getmerge -nl /a/x /a/y", "-getmerge -nl /b/x /a/y"),
+        ("-get /a/x", "-get /b/x"),
+        ("-chmod 755 /a /ab", "-chmod 755 /b /ab"),
+    ],
+)
+def test_dfs_maps_no_local_path(written, run_as):
+    assert mapped_arguments(written.split(), Paths(mappings=(("/a", "/b"),))) == run_as.split()
+
+
+def test_a_terminal_gets_a_progress_bar(run, monkeypatch):
+    class Screen(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", screen := Screen())
+    assert run("-e", "select 1")[:2] == (0, "1\n")
+    assert "0:00:00" in screen.getvalue()

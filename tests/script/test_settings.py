@@ -1,0 +1,132 @@
+from pathlib import Path
+
+import pytest
+
+from hive2spark.errors import HiveError
+from hive2spark.script.commands import parse_command
+from hive2spark.script.setting import apply
+from hive2spark.script.variables import Variables
+from hive2spark.settings.keys import spark_settings
+from hive2spark.settings.manual import renewed
+from hive2spark.settings.secrets import redact
+from hive2spark.settings.site import site_settings
+from hive2spark.settings.store import Settings
+
+
+def printed(script, initial=None, environment=None):
+    variables = Variables(Settings(initial), environment=environment or {})
+    commands = (parse_command(text.strip(), variables.substitute_text) for text in script.split(";"))
+    return [line for command in commands for line in apply(command, variables)]
+
+
+def test_set_shows_values_defaults_and_variables():
+    script = "set a=1; set hivevar:v=${hiveconf:a}; set a=2; set a; set v; set hivevar:v; set b"
+    script += "; set hive.cli.prompt"
+    assert printed(script) == ["a=2", "v=1", "hivevar:v=1", "b is undefined", "hive.cli.prompt=hive"]
+
+
+def test_hadoops_old_and_new_names_are_one_key():
+    script = "set mapred.reduce.tasks; set mapred.reduce.tasks=3; set mapreduce.job.reduces"
+    assert printed(script) == ["mapred.reduce.tasks=-1", "mapreduce.job.reduces=3"]
+
+
+def test_reset_keeps_the_command_lines_settings_and_the_variables():
+    script = "set a=2; set b=2; set hivevar:v=2; reset a; set a; set b; set a=3; reset; set a; set v"
+    assert printed(script, {"a": "1"}) == ["a=1", "b=2", "a=1", "v=2"]
+
+
+def test_reset_to_the_default():
+    assert printed("reset -d hive.cli.prompt; set hive.cli.prompt", {"hive.cli.prompt": "x"}) == [
+        "hive.cli.prompt=hive"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("set env:HOME=/", "can not be set"),
+        ("set hivevar:nope", "undefined as a hive variable"),
+        ("set hive.compat=latest", "hive.compat=latest is not supported"),
+        ("set hive.security.authorization.enabled=TRUE", "authorization"),
+        ("set hive.metastore.uris=thrift://localhost:1", "can't be changed"),
+    ],
+)
+def test_refusals(script, message):
+    with pytest.raises(HiveError, match=message):
+        printed(script)
+
+
+def test_other_keys_and_harmless_values_are_accepted():
+    script = "set hive.no.such.key=1; set hive.compat=0.12; set hive.metastore.uris=a; set hive.no.such.key"
+    assert printed(script, {"hive.metastore.uris": "a"}) == ["hive.no.such.key=1"]
+
+
+def test_secrets_are_never_shown():
+    initial = {"javax.jdo.option.ConnectionPassword": "hunter2", "url": "jdbc:x?user=a&password=hunter2&b=1"}
+    script = "set hivevar:db_passwd=hunter2; set; set -v; set db_passwd; set env:API_TOKEN"
+    lines = printed(script, initial, {"API_TOKEN": "hunter2", "SHELL": "sh"})
+    assert not [line for line in lines if "hunter2" in line]
+    assert {"url=jdbc:x?user=a&password=*******&b=1", "env:SHELL=sh", "db_passwd is a hidden config"} < set(
+        lines
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("SET fs.s3a.secret.key = a b; select 1", "SET fs.s3a.secret.key = ***; select 1"),
+        ("('db.password' = 'abc', 'x' = 'y')", "('db.password' = '***', 'x' = 'y')"),
+        ("location 's3a://key:abc@bucket/x'", "location 's3a://key:***@bucket/x'"),
+        ("on a.token = b.token and x = 1", "on a.token = b.token and x = 1"),
+    ],
+)
+def test_redaction(text, shown):
+    assert redact(text) == shown
+
+
+@pytest.mark.parametrize(
+    ("hive", "spark"),
+    [
+        ({}, {}),
+        ({"mapred.reduce.tasks": "7"}, {"spark.sql.shuffle.partitions": "7"}),
+        ({"mapred.reduce.tasks": "-1", "hive.exec.reducers.max": "999"}, {}),
+        ({"hive.exec.reducers.max": "4"}, {"spark.sql.shuffle.partitions": "4"}),
+        ({"hive.auto.convert.join": "false"}, {"spark.sql.autoBroadcastJoinThreshold": "-1"}),
+        (
+            {"hive.mapjoin.smalltable.filesize": "999999999"},
+            {"spark.sql.autoBroadcastJoinThreshold": "67108864"},
+        ),
+        ({"mapred.max.split.size": "256"}, {"spark.sql.files.maxPartitionBytes": "16777216"}),
+        ({"mapred.max.split.size": "lots", "spark.sql.ansi.enabled": "true"}, {}),
+        ({"spark.sql.adaptive.enabled": "false"}, {"spark.sql.adaptive.enabled": "false"}),
+    ],
+)
+def test_tuning_keys_map_to_sparks(hive, spark):
+    assert spark_settings(Settings(hive)) == spark
+
+
+@pytest.mark.parametrize(
+    ("variable", "below"), [("HIVE_CONF_DIR", ""), ("HIVE_HOME", "conf"), ("SPARK_CONF_DIR", "")]
+)
+def test_hive_site(tmp_path, variable, below):
+    (tmp_path / below).mkdir(exist_ok=True)
+    (tmp_path / below / "hive-site.xml").write_text(
+        """<configuration>
+             <property><name> base </name><value>/data/${user.name}</value></property>
+             <property><name>below</name><value>${base}/x</value></property>
+             <property><name>spark.master</name><value>yarn-cluster</value></property>
+           </configuration>"""
+    )
+    found = site_settings({variable: str(tmp_path)}, {"user.name": "ann"})
+    assert found == {"base": "/data/ann", "below": "/data/ann/x"}
+
+
+def test_a_broken_hive_site_is_named(tmp_path):
+    (tmp_path / "hive-site.xml").write_text("<configuration>\n<property>")
+    with pytest.raises(HiveError, match=r"hive-site\.xml can't be read: .*line 2"):
+        site_settings({"HIVE_CONF_DIR": str(tmp_path)}, {})
+
+
+def test_the_manual_is_current():
+    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text(encoding="utf-8")
+    assert page == renewed(page)
