@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from hive2spark.errors import SemanticError
 from hive2spark.settings.store import Settings
 from hive2spark.types import model
@@ -9,7 +11,13 @@ from hive2spark.types.conversions import is_temporal
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.folding import fold_cast
 from hive2spark.types.from_text import from_text, micros_of_seconds, whole_number
-from hive2spark.types.instants import at_later_offset, epoch_micros, from_epoch_micros
+from hive2spark.types.instants import (
+    CALENDAR_REFUSAL,
+    at_later_offset,
+    epoch_micros,
+    from_epoch_micros,
+    refusal,
+)
 from hive2spark.types.model import (
     BIGINT,
     BINARY,
@@ -167,19 +175,34 @@ def _between_numbers(value: Expression, target: HiveType) -> Expression:
     if value.type == FLOAT and isinstance(target, DecimalType):
         differs = "Hive makes a decimal of a float's printed digits, Spark of its binary value"
         return _call(target, f"CAST(CAST({{0}} AS STRING) AS {target.spark})", value, differs)
+    if value.type == DOUBLE and isinstance(target, DecimalType):
+        # HiveDecimal can't read an exponent of three digits, even a negative one.
+        readable = "IF(abs({0}) < 1E-99D AND {0} <> 0, NULL, {0})"
+        return _call(target, f"CAST({readable} AS {target.spark})", value)
     return _plain(value, target)
 
 
 def _to_timestamp(value: Expression, in_seconds: bool) -> Expression:
     if value.type == DATE:
         return _plain(value, TIMESTAMP)
+    differs = None
     if value.type in (BOOLEAN, *INTEGRALS):
-        micros = Call(BIGINT, f"({{0}} * {1_000_000 if in_seconds else 1000}L)", (cast(value, BIGINT),))
+        unit = 1_000_000 if in_seconds else 1000
+        micros = Call(BIGINT, f"({{0}} * {unit}L)", (_within_range(cast(value, BIGINT), unit),))
         differs = None if in_seconds else "Hive reads a whole number as milliseconds, Spark as seconds"
-        return _call(TIMESTAMP, from_epoch_micros("{0}"), micros, differs)
-    # TimestampUtils keeps nine digits of the number as it is printed, and a float is widened first.
-    exact = value if isinstance(value.type, DecimalType) else cast(cast(value, DOUBLE), DecimalType(38, 24))
-    return _call(TIMESTAMP, from_epoch_micros("{0}"), Call(BIGINT, micros_of_seconds(), (exact,)))
+    elif isinstance(value.type, DecimalType):
+        micros = Call(BIGINT, micros_of_seconds(), (_within_range(value, 1_000_000),))
+    else:
+        # TimestampUtils goes by the number's printed digits, and a float is widened first.
+        seconds = _plain(_within_range(cast(value, DOUBLE), 1_000_000), DecimalType(38, 24))
+        micros = Call(BIGINT, micros_of_seconds(), (seconds,))
+    return _call(TIMESTAMP, from_epoch_micros("{0}"), micros, differs)
+
+
+def _within_range(number: Expression, micros_each: int) -> Expression:
+    """Refuses what would overflow Spark's 64 bits of microseconds. NaN and infinity go on to be NULL."""
+    too_large = f"abs(CAST({{0}} AS DOUBLE)) BETWEEN {9e18 / micros_each}D AND {sys.float_info.max}D"
+    return Call(number.type, f"IF({too_large}, {refusal(CALENDAR_REFUSAL)}, {{0}})", (number,))
 
 
 def _from_timestamp(value: Expression, target: HiveType) -> Expression:

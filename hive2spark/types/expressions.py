@@ -59,8 +59,33 @@ class Call(Expression):
     spark_differs: str | None = field(default=None, compare=False)
     """How plain Spark's answer to the same HiveQL would differ, if it would."""
 
+    # The generated hash and equality would recurse, and would walk a deep tree again at each of its levels.
+    def __post_init__(self) -> None:
+        self.__dict__["_hash"] = hash((self.type, self.form, *self.arguments))
 
-@dataclass(frozen=True)
+    def __hash__(self) -> int:
+        return int(self.__dict__["_hash"])
+
+    def __eq__(self, other: object) -> bool:
+        pairs: list[tuple[Expression, object]] = [(self, other)]
+        while pairs:
+            left, right = pairs.pop()
+            if left is right:
+                continue
+            if isinstance(left, Call) and isinstance(right, Call):
+                if left._outline() != right._outline():
+                    return False
+                pairs += zip(left.arguments, right.arguments, strict=True)
+            elif isinstance(left, Call) or left != right:
+                return False
+        return True
+
+    def _outline(self) -> tuple[object, ...]:
+        own = (self.type, self.form, self.name, self.routines, self.volatile)
+        return hash(self), type(self), len(self.arguments), *own
+
+
+@dataclass(frozen=True, eq=False)
 class Aggregate(Call):
     """One Spark aggregate or window call. An OVER clause goes straight after its form.
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from hive2spark.types import model, reading
-from hive2spark.types.instants import NANOSECONDS_REFUSAL
+from hive2spark.types.instants import CALENDAR_REFUSAL, NANOSECONDS_REFUSAL, refusal
 from hive2spark.types.sql import text_form
 
 # What Spark's cast reads as Hive does, or not at all. The rest takes the slow way.
-_PLAIN_DATE_TIME = r"(?!0000)\d{4}-\d\d-\d\d(?: \d\d:\d\d:[0-5]\d(?:\.\d{1,6}0*)?)?"
-_NANOSECONDS = r"^[^.]*\.\d{6}0{0,2}[1-9]"
+_PLAIN_DATE_TIME = r"(?:1[6-9]|[2-9]\d)\d\d-\d\d-\d\d(?: \d\d:\d\d:[0-5]\d(?:\.\d{1,6}0*)?)?"
+_NANOSECONDS = r"[^.]*\.\d{6}0{0,2}[1-9]"
 _SPARKS_OWN_SPELLINGS = r"(?!NaN|Infinity)(?i:nan|inf)"
 _FIELD_END = r"(?<=\d)[- :.]"
 _FRACTION = r"\.\d{1,6}"
@@ -31,9 +31,9 @@ def whole_number(target: model.HiveType, pattern: str) -> str:
 
 def micros_of_seconds() -> str:
     """For a decimal `{0}`. Hive keeps nine digits of its fraction."""
-    refusal = f"raise_error(concat('A time of ', {{0}}, {text_form(' seconds ' + NANOSECONDS_REFUSAL)}))"
     nanos = "CAST({0} % 1 * 1000000000BD AS BIGINT)"
-    return f"IF({nanos} % 1000 <> 0, {refusal}, try_cast({{0}} AS BIGINT) * 1000000L + {nanos} DIV 1000)"
+    micros = f"try_cast({{0}} AS BIGINT) * 1000000L + {nanos} DIV 1000"
+    return f"IF({nanos} % 1000 <> 0, {refusal(NANOSECONDS_REFUSAL)}, {micros})"
 
 
 def _when(pattern: str, form: str) -> str:
@@ -45,9 +45,8 @@ def _group(pattern: str, number: int) -> str:
     return f"regexp_extract({{0}}, {text_form(pattern)}, {number})"
 
 
-def _unless_nanoseconds(form: str) -> str:
-    refusal = f"raise_error(concat('The time ', {{0}}, {text_form(' ' + NANOSECONDS_REFUSAL)}))"
-    return f"IF({{0}} RLIKE {text_form(_NANOSECONDS)}, {refusal}, {form})"
+def _unless(pattern: str, problem: str, form: str) -> str:
+    return f"IF({{0}} RLIKE {text_form('^' + pattern)}, {refusal(problem)}, {form})"
 
 
 def _date_time(target: model.HiveType) -> str:
@@ -61,7 +60,8 @@ def _date_time(target: model.HiveType) -> str:
         f" + make_dt_interval({day} - 1, {hours}, {minutes}, {seconds}) AS {target.spark})"
     )
     if target == model.TIMESTAMP:
-        lenient = _unless_nanoseconds(lenient)
+        lenient = _unless(_NANOSECONDS, NANOSECONDS_REFUSAL, lenient)
+    lenient = _unless(reading.UNSHARED_DAY, CALENDAR_REFUSAL, lenient)
     plain = _when(_PLAIN_DATE_TIME, f"CAST({{0}} AS {target.spark})")
     return f"coalesce({plain}, {_when(reading.DATE_TIME, lenient)})"
 
@@ -78,7 +78,9 @@ def _year_month() -> str:
 def _day_time() -> str:
     whole = ", ".join(f"CAST({_group(reading.DAY_TIME, number)} AS INT)" for number in (2, 3, 4))
     seconds = f"CAST({_group(reading.DAY_TIME, 5)} AS DECIMAL(18, 6))"
-    return _signed(reading.DAY_TIME, _unless_nanoseconds(f"make_dt_interval({whole}, {seconds})"))
+    return _signed(
+        reading.DAY_TIME, _unless(_NANOSECONDS, NANOSECONDS_REFUSAL, f"make_dt_interval({whole}, {seconds})")
+    )
 
 
 _FORMS: dict[model.HiveType, str] = {

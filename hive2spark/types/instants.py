@@ -1,11 +1,14 @@
 """Where java.util's calendar, which Hive uses, and java.time, which Spark uses, name different instants.
 
-Each function takes and gives Spark SQL with no braces of its own, so it serves for forms too.
+The functions that take Spark SQL add no braces of their own, so they serve for forms too.
 """
 
 from __future__ import annotations
 
+from hive2spark.quoting import quote_text
+
 NANOSECONDS_REFUSAL = "has digits past the microsecond, which Spark can't hold"
+CALENDAR_REFUSAL = "is outside the years 1 to 9999, or on a day that Hive's and Spark's calendars don't share"
 
 _WALL_GREGORIAN_REFORM = -12_219_292_800_000_000
 # java.util.TimeZone has no history before 1900, and uses today's standard offset there.
@@ -13,6 +16,11 @@ _STANDARD_OFFSET = (
     "(2051222400000000L - greatest(unix_micros(TIMESTAMP '2035-01-01'),"
     " unix_micros(TIMESTAMP '2035-07-01') - 15638400000000L))"
 )
+
+
+def refusal(problem: str) -> str:
+    """A form that stops the job, and names the value `{0}`."""
+    return f"raise_error(concat('The time ', {{0}}, {quote_text(' ' + problem)}))"
 
 
 def at_later_offset(timestamp: str) -> str:

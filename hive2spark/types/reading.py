@@ -9,11 +9,12 @@ from __future__ import annotations
 import math
 import re
 import struct
+from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from hive2spark.errors import UnsupportedError
-from hive2spark.types.instants import NANOSECONDS_REFUSAL
+from hive2spark.types.instants import CALENDAR_REFUSAL, NANOSECONDS_REFUSAL
 from hive2spark.types.model import BIGINT, INT, SMALLINT, TINYINT, DecimalType, HiveType
 from hive2spark.types.parsing import MAX_PRECISION
 
@@ -31,6 +32,8 @@ DATE_TIME = (
     rf"(?: {_CLOCK_FIELD}:{_CLOCK_FIELD}:{_CLOCK_FIELD}(?:\.(\d{{1,9}})(?:(?<=\d{{9}})[\s\S]*)?)?)?{BLANKS}"
 )
 """Timestamp.valueOf: any month has 31 days, the clock's fields have no range, and what is over carries."""
+UNSHARED_DAY = rf"{BLANKS}(?:1582-10-(?:0?[5-9]|1[0-4])\b|(?:0\d|1[0-5])00-0?2-(?:29|3[01]))"
+"""Before the reform of 1582 Hive's calendar is Julian, with more leap days, and Spark's is Gregorian."""
 YEAR_MONTH = rf"{BLANKS}([+|-]?)0*(\d{{1,8}})-0*(1[01]|\d){BLANKS}"
 DAY_TIME = rf"{BLANKS}([+|-]?)0*(\d{{1,7}}) 0*(2[0-3]|1?\d):0*([1-5]?\d):0*(\d{{1,9}}(?:\.\d+)?){BLANKS}"
 _DOUBLE = rf"{BLANKS}([+-]?(?:NaN|Infinity)|{INTEGER}(?:[eE][+-]?\d+)?)(?:(?<=[\d.])[dDfF])?{BLANKS}"
@@ -134,9 +137,9 @@ def _sign(found: re.Match[str]) -> int:
 
 def _wall_clock(found: re.Match[str]) -> datetime:
     year, month, day, hours, minutes, seconds = (int(Decimal(field or 0)) for field in found.groups()[:6])
-    try:
-        # The year 0 is 1 BC, which Hive prints as 0001.
-        start = datetime(year or 1, month, 1)
-        return start + timedelta(days=day - 1, hours=hours, minutes=minutes, seconds=seconds)
-    except OverflowError:
-        raise UnsupportedError(f"'{found[0]}' is outside the years 1 to 9999") from None
+    if not re.match(UNSHARED_DAY, found[0]):
+        with suppress(OverflowError):
+            # The year 0 is 1 BC, which Hive prints as 0001.
+            start = datetime(year or 1, month, 1)
+            return start + timedelta(days=day - 1, hours=hours, minutes=minutes, seconds=seconds)
+    raise UnsupportedError(f"'{found[0]}' {CALENDAR_REFUSAL}")

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from hive2spark.types import model
 from hive2spark.types.expressions import Call, Expression, Literal, Reference
+from hive2spark.types.instants import CALENDAR_REFUSAL, refusal
 from hive2spark.types.model import STRING, ArrayType, CharType, DecimalType, MapType, StructType, UnionType
 from hive2spark.types.nesting import each_element, each_entry, members, rebuilt
 from hive2spark.types.sql import as_form, fused, slots, text_form, to_sql
 
 _PLAIN_SCALE = 6
 """Past this scale Spark writes small decimals with an exponent."""
+# Hive prints the year 0 as 0001, without its era, and garbles the years after 9999.
+_DATE_TIME = (
+    f"IF(floor(year({{0}}) / 10000) <> 0, {refusal(CALENDAR_REFUSAL)},"
+    " replace(CAST({0} AS STRING), '0000-', '0001-'))"
+)
 _YEAR_MONTH = (
     "concat(IF(CAST({0} AS INT) < 0, '-', ''), abs(CAST({0} AS INT) DIV 12), '-', abs(CAST({0} AS INT) % 12))"
 )
@@ -73,7 +79,8 @@ def to_text(source: model.HiveType) -> str:
         return "trim(TRAILING '.' FROM trim(TRAILING '0' FROM CAST({0} AS STRING)))"
     forms: dict[model.HiveType, str] = {
         model.BOOLEAN: "upper(CAST({0} AS STRING))",
-        model.TIMESTAMP: "trim(LEADING '+-' FROM CAST({0} AS STRING))",
+        model.DATE: _DATE_TIME,
+        model.TIMESTAMP: _DATE_TIME,
         model.INTERVAL_YEAR_MONTH: _YEAR_MONTH,
         model.INTERVAL_DAY_TIME: _DAY_TIME,
     }
