@@ -105,8 +105,8 @@ SPECIAL = {
     "zone": pool("string", "UTC|PST|America/New_York|Asia/Kolkata|GMT+8|EST|nowhere|"),
     "json": pool(
         "string",
-        '{"a":1}|{"a":"x","b":[1,2,{"c":null}]}|{"a":{"b":1.50}}|[1,2]"
-        "|{"a":null}|{a:1}|{"a":true}|x||{"a":"é\\n"}',
+        '{"a":1}|{"a":"x","b":[1,2,{"c":null}]}|{"a":{"b":1.50}}|[1,2]'
+        '|{"a":null}|{a:1}|{"a":true}|x||{"a":"é\\n"}',
     ),
     "path": pool("string", "$|$.a|$.b|$.a.b|$.b[0]|$.b[*]|$.b[2].c|$[0]|a|$.A|"),
     "url": pool(
