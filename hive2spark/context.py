@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
-
-from sqlglot import exp
+from typing import TYPE_CHECKING, Protocol
 
 from hive2spark.catalog.model import JavaFunction, Resource, Table
 from hive2spark.catalog.protocol import Catalog
 from hive2spark.errors import SemanticError, did_you_mean
 from hive2spark.paths import Paths
 from hive2spark.settings.store import Settings
-from hive2spark.syntax.nodes import TableName
 from hive2spark.types.expressions import Expression, Routine
 from hive2spark.types.model import Field, HiveType
+
+if TYPE_CHECKING:  # The runtime holds a Context too, and runs without the compiler.
+    from sqlglot import exp
+
+    from hive2spark.syntax.nodes import TableName
 
 
 @dataclass(frozen=True)
