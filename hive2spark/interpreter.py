@@ -14,6 +14,7 @@ from hive2spark.answers import PlanAnswer
 from hive2spark.catalog.model import Resource
 from hive2spark.errors import HiveError, ParseError, SemanticError
 from hive2spark.output import Output
+from hive2spark.paths import Paths, split_location
 from hive2spark.plan.base import Plan
 from hive2spark.programs import CommandError, run_program
 from hive2spark.script import setting
@@ -168,7 +169,7 @@ class Interpreter:
             raise HiveError(error.message) from None  # Exit code 1, where -f gives 3.
 
     def _resources(self, command: Resources) -> list[str]:
-        from hive2spark.runtime.resources import add_resource, delete_resource, resource_location
+        from hive2spark.runtime.resources import add_resource
 
         engine = self.state.engine
         if command.action == "add":
@@ -176,16 +177,12 @@ class Interpreter:
                 for path in command.paths:
                     add_resource(Resource(command.kind, path), engine)
             return []
-        paths = engine.context.paths
-        named = {resource_location(path, paths) for path in command.paths}
-        added = [resource for resource in engine.context.resources if resource.kind == command.kind]
-        chosen = [
-            resource for resource in added if not named or resource_location(resource.uri, paths) in named
-        ]
+        added = engine.context.resources
+        chosen = _chosen(added, command, engine.context.paths)
         if command.action == "list":
             return [resource.uri for resource in chosen]
-        for resource in chosen:
-            delete_resource(resource, engine)
+        # Spark keeps its copies, which a lazy DataFrame or another session may yet need.
+        added[:] = [resource for resource in added if resource not in chosen]
         return []
 
     def _check_cancelled(self) -> None:
@@ -198,6 +195,16 @@ class Interpreter:
             while self.is_running and self._cancelled:
                 self.state.engine.cancel()
                 time.sleep(_CANCEL_EVERY_SECONDS)
+
+
+def _chosen(added: list[Resource], command: Resources, paths: Paths) -> list[Resource]:
+    """The resources that LIST or DELETE names, however it spells their paths."""
+
+    def location(uri: str) -> str:
+        return paths.local(uri) if split_location(uri)[0] in ("", "file") else uri
+
+    named = set(map(location, command.paths))
+    return [it for it in added if it.kind == command.kind and (not named or location(it.uri) in named)]
 
 
 def _require_decoded(text: str) -> None:

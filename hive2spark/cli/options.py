@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from hive2spark.cli.subcommands import SUBCOMMANDS
@@ -53,19 +55,25 @@ class Parser(argparse.ArgumentParser):
         super().error(redact(message))
 
 
-def open_session(options: argparse.Namespace) -> SessionState:
+@contextmanager
+def open_session(options: argparse.Namespace) -> Iterator[SessionState]:
     from hive2spark.state import SessionState
 
     implied = {"hive.session.silent": "true"} if options.silent else {}
     if options.debug:
         implied["hive.root.logger"] = "INFO,console"
-    return SessionState(
+    state = SessionState(
         hiveconf=implied | dict(options.hiveconf),
         variables=dict(options.variables),
         mappings=options.mappings,
         folder=os.getcwd(),
         environment=dict(os.environ),
     )
+    try:
+        yield state
+    finally:
+        with suppress(Exception):  # The JVM may be gone, and scratch files don't decide the exit code.
+            state.close()
 
 
 def _pairs(name: str, form: str) -> dict[str, object]:

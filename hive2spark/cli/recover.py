@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing
 
 from hive2spark.cli.options import Parser, open_session
 
@@ -11,7 +10,7 @@ from hive2spark.cli.options import Parser, open_session
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("recover")
     parser.add_session_options()
-    with closing(open_session(parser.parse_args(arguments))) as state:
+    with open_session(parser.parse_args(arguments)) as state:
         from hive2spark.runtime.recovery import recover_all
 
         with state.engine.running():

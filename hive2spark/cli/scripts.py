@@ -6,14 +6,13 @@ import argparse
 import io
 import sys
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 
 from hive2spark.cli.options import open_session
 from hive2spark.cli.signals import Signals
 from hive2spark.cli.terminal import TerminalPrinter
 from hive2spark.errors import HiveError
-from hive2spark.interpreter import CancelledError, Interpreter
+from hive2spark.interpreter import Interpreter
 from hive2spark.output import Output
 from hive2spark.paths import Paths, split_location
 from hive2spark.quoting import quote_name
@@ -25,23 +24,21 @@ from hive2spark.state import SessionState
 
 
 def run_scripts(options: argparse.Namespace) -> int:
-    with closing(open_session(options)) as state:
-        interpreter = Interpreter(state)
+    with open_session(options) as state, Signals(interpreter := Interpreter(state)) as signals:
         printer = TerminalPrinter(state, verbose=options.verbose, debug=options.debug)
-        with Signals(interpreter) as signals:
-            script = _main_script(options, state)
-            printer.muted = True
-            for first in _first_scripts(options, state):
-                if (failure := interpreter.run(first, printer)) or interpreter.has_quit:
-                    return signals.exit_code(failure)
-            printer.muted = False
-            if script:
-                return signals.exit_code(interpreter.run(script, printer))
-            if not sys.stdin.isatty():
-                return signals.exit_code(_run_input(interpreter, printer))
-            from hive2spark.cli.shell import run_shell
+        script = _main_script(options, state)
+        printer.muted = True
+        for first in _first_scripts(options, state):
+            if (failure := interpreter.run(first, printer)) or interpreter.has_quit or signals.received:
+                return signals.exit_code(failure)
+        printer.muted = False
+        if script:
+            return signals.exit_code(interpreter.run(script, printer))
+        if not sys.stdin.isatty():
+            return signals.exit_code(_run_input(interpreter, printer, signals))
+        from hive2spark.cli.shell import run_shell
 
-            return run_shell(interpreter, printer, signals)
+        return run_shell(interpreter, printer, signals)
 
 
 def _main_script(options: argparse.Namespace, state: SessionState) -> Script | None:
@@ -81,11 +78,11 @@ def _read(path: str, state: SessionState) -> Script:
     return read_stream(data, path)
 
 
-def _run_input(interpreter: Interpreter, output: Output) -> HiveError | None:
+def _run_input(interpreter: Interpreter, output: Output, signals: Signals) -> HiveError | None:
     """Hive reads standard input as if it were typed: a failure ends only its own line."""
     failure = None
     for statements in split_by_line(read_stream(sys.stdin.buffer, "<stdin>")):
         failure = interpreter.run_statements(statements, output)
-        if interpreter.has_quit or isinstance(failure, CancelledError):
+        if interpreter.has_quit or signals.received:
             break
     return failure

@@ -30,9 +30,9 @@ class Signals:
             signal.signal(number, handler)
 
     def exit_code(self, failure: HiveError | None) -> int:
-        if failure is None:
-            return 0
-        return 128 + self.received if self.received else failure.exit_code
+        if self.received:
+            return 128 + self.received
+        return failure.exit_code if failure else 0
 
     def _handle(self, number: int, frame: object) -> None:
         if self.received or not self._interpreter.is_running or not self._interpreter.state.started:

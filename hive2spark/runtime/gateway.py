@@ -45,7 +45,7 @@ def start_jvm(conf: Mapping[str, str], *, local: bool, log_level: str | None) ->
     with tempfile.TemporaryFile() as captured, _environment(_jvm_environment(local)):
         stream = sys.__stderr__ if log_level else captured
         try:
-            gateway = launch_gateway(
+            gateway = launch_gateway(  # type: ignore[no-untyped-call]
                 SparkConf(loadDefaults=False).setAll(list(public.items())),
                 {"stdout": stream, "stderr": stream},
             )
@@ -59,6 +59,8 @@ def stop_jvm() -> None:
     """End a JVM that we started, and wait, so that the next command finds the metastore free."""
     process = getattr(SparkContext._gateway, "proc", None)
     if process is not None:
+        if accumulators := getattr(SparkContext._active_spark_context, "_accumulatorServer", None):
+            accumulators.handle_error = lambda *_: None  # It would report the closed socket.
         process.stdin.close()  # PythonGatewayServer exits at the end of its input.
         with suppress(subprocess.TimeoutExpired):
             process.wait(_EXIT_SECONDS)

@@ -82,7 +82,8 @@ def _asked_for(settings: Settings, paths: Paths) -> dict[str, str]:
     """Spark's settings from Hive's. The job's name and queue may come from a `set` before the first query."""
     initial = settings.initial()
     conf = {_HADOOP + key: value for key, value in initial.items() if key.startswith(_CONNECTION_PREFIXES)}
-    conf["spark.app.name"] = settings.text("mapreduce.job.name") or "hive2spark"
+    if name := settings.text("mapreduce.job.name"):
+        conf["spark.app.name"] = name
     if queue := settings.text("mapreduce.job.queuename") or settings.text("tez.queue.name"):
         conf["spark.yarn.queue"] = queue
     if warehouse := conf.get(_HIVE_WAREHOUSE):
@@ -122,6 +123,8 @@ def _users_defaults(environment: Mapping[str, str]) -> dict[str, str]:
     theirs = _properties(path.read_text(encoding="utf-8", errors="replace")) if path else {}
     if memory := environment.get("SPARK_DRIVER_MEMORY"):
         theirs.setdefault("spark.driver.memory", memory)
+    if master := re.search(r"--master[ =](\S+)", environment.get("PYSPARK_SUBMIT_ARGS", "")):
+        theirs["spark.master"] = master[1].strip("'\"")
     ours = {"spark.master", *_with_defaults({})}
     return {key: value for key, value in theirs.items() if key in ours}
 
