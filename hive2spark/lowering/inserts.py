@@ -13,10 +13,10 @@ from hive2spark.lowering.formats import storage_for
 from hive2spark.lowering.loads import location_of
 from hive2spark.lowering.outputs import columns_of, output_for
 from hive2spark.lowering.queries import compile_branches
-from hive2spark.lowering.targets import require_writable, static_values
+from hive2spark.lowering.targets import static_values
 from hive2spark.plan.base import Plan
 from hive2spark.plan.queries import Query
-from hive2spark.plan.writes import DirectoryTarget, Output, TableTarget, Write
+from hive2spark.plan.writes import DirectoryTarget, Output, TableTarget, Write, require_writable
 from hive2spark.syntax.nodes import DirectoryDestination, Insert, TableDestination
 from hive2spark.types.expressions import Expression, Literal
 from hive2spark.types.model import STRING, VOID, Field
@@ -104,7 +104,7 @@ def _in_table_order(
     if len(set(names)) < len(names):
         raise SemanticError(f"Duplicate column name in the column list for {table.qualified_name}")
     if unknown := next((name for name in names if name not in known), None):
-        message = f"'{unknown}' is neither a regular column of {table.qualified_name} nor a dynamic partition column"
+        message = f"'{unknown}' is not a regular or dynamic partition column of {table.qualified_name}"
         raise SemanticError(message, hint=did_you_mean(unknown, known))
     if len(names) != len(given):
         raise SemanticError(f"The column list names {len(names)} columns, but the query has {len(given)}")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from hive2spark.context import Context
 from hive2spark.errors import SemanticError
 from hive2spark.lowering.dispatch import lower
-from hive2spark.lowering.targets import require_writable, static_values
+from hive2spark.lowering.targets import static_values
 from hive2spark.plan.base import Plan
-from hive2spark.plan.writes import Load, TableTarget
+from hive2spark.plan.writes import Load, TableTarget, require_writable
 from hive2spark.syntax.transfers import LoadStatement
 
 

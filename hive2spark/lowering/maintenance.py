@@ -8,9 +8,8 @@ from hive2spark.catalog import formats
 from hive2spark.catalog.model import Partition, Table
 from hive2spark.context import Context
 from hive2spark.errors import SemanticError
-from hive2spark.lowering.targets import require_writable
 from hive2spark.plan.base import Plan
-from hive2spark.plan.writes import Concatenate, Truncate
+from hive2spark.plan.writes import Concatenate, Truncate, require_writable
 
 
 def truncate(table: Table, partitions: Sequence[Partition] | None, context: Context) -> Plan:

@@ -5,14 +5,37 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from hive2spark.catalog.model import Partition, Storage, Table
+from hive2spark.catalog.model import Partition, Storage, Table, TableKind
 from hive2spark.catalog.partition_names import partition_name
+from hive2spark.errors import SemanticError, UnsupportedError
 from hive2spark.plan.base import Step
 from hive2spark.plan.queries import Query
 from hive2spark.types.model import Field
 
 if TYPE_CHECKING:
     from hive2spark.plan.queries import SharedSource
+
+
+_PLAIN_PROVIDERS = ("hive", "orc", "parquet")
+_SPARK_BUCKETS = "spark.sql.sources.schema.numBuckets"
+
+
+def require_writable(table: Table, offset: int | None = None) -> Table:
+    """Every statement that changes a table's files comes through here."""
+    name = table.qualified_name
+    if table.kind in (TableKind.VIEW, TableKind.SPARK_VIEW):
+        message = f"A view cannot be used as target table for LOAD or INSERT: {name}"
+        raise SemanticError(message, code=10090, offset=offset)
+    if table.transactional:
+        raise UnsupportedError(f"{name} is a transactional table, which can't be written yet", offset=offset)
+    if "storage_handler" in table.properties:
+        raise UnsupportedError(f"{name} has a storage handler, which is not supported", offset=offset)
+    # Its files follow a log or Spark's own rules, of which the metastore's entry says nothing.
+    provider = table.properties.get("spark.sql.sources.provider", "hive").lower()
+    if provider not in _PLAIN_PROVIDERS or (provider != "hive" and _SPARK_BUCKETS in table.properties):
+        message = f"{name} is laid out by Spark (USING {provider}), so only Spark can write it"
+        raise UnsupportedError(message, offset=offset)
+    return table
 
 
 @dataclass(frozen=True)

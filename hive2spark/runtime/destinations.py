@@ -29,7 +29,7 @@ def location_of(table: Table) -> str:
 def destination_of(
     target: TableTarget, folders: Sequence[str], engine: Engine, *, keeps_format: bool = False
 ) -> Destination:
-    """The destination of a write to these folders of a table, if none is a folder that must not be emptied."""
+    """The destination of a write to these folders of a table. It refuses to empty a protected one."""
     table = target.table
     root = location_of(table)
     if target.overwrite:

@@ -1,4 +1,4 @@
-"""A DataFrame's rows to files, through a Hive SerDe and OutputFormat. All use of Spark's write internals is here."""
+"""A DataFrame's rows to files, through a Hive SerDe. All use of Spark's write internals is here."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class HiveFormat:
     input_format: str
     output_format: str
     properties: Mapping[str, str]
-    """What the SerDe and the OutputFormat are given: the schema, the SerDe's class, the table's properties."""
+    """The schema, the SerDe's class and the table's properties."""
     compressed: bool
     options: Mapping[str, str]
     """Hadoop settings for the job."""

@@ -103,8 +103,11 @@ class CatalogLedger:
 
     def _measured(self, properties: Mapping[str, str], folder: str) -> dict[str, str]:
         sizes = [file.size for file in self.files.data_files(folder)]
-        kept = {key: value for key, value in properties.items() if not key.startswith(_OUTDATED)}
-        return {**kept, "numFiles": str(len(sizes)), "totalSize": str(sum(sizes))}
+        return {**without_statistics(properties), "numFiles": str(len(sizes)), "totalSize": str(sum(sizes))}
+
+
+def without_statistics(properties: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in properties.items() if not key.startswith(_OUTDATED)}
 
 
 def existing_partitions(

@@ -56,8 +56,10 @@ class LocalLease:
         """It can't lapse."""
 
     def release(self) -> None:
-        self._files.remove(self._location)
-        self._lock.release()
+        try:
+            self._files.remove(self._location)
+        finally:
+            self._lock.release()
 
 
 class RenewedLease:
@@ -110,8 +112,9 @@ def take_lease(location: str, files: Files, lifetime: float) -> Lease:
 
 
 def release_lease(lease: Lease, folder: str, files: Files) -> None:
-    lease.release()
-    files.remove_if_empty(folder)
+    with suppress(OSError, Py4JError):  # A file that is left behind lapses by itself.
+        lease.release()
+        files.remove_if_empty(folder)
 
 
 @contextmanager

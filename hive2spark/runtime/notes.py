@@ -1,4 +1,4 @@
-"""The directories that this user's statements are writing to. No catalog lists them for `hive2spark recover`."""
+"""The directories that this user is writing to, which no catalog could list for `hive2spark recover`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The acts that publishing and recovery share. Each is done under the lock, and may be cut short and redone."""
+"""The acts that publishing and recovery share. Each is done under the lock, and may be redone."""
 
 from __future__ import annotations
 

@@ -81,7 +81,7 @@ class Staging:
             and sum(it.size for it in written) < _JOINED_SIZE
         ):
             written = [files.join([file.location for file in written], f"{folder}/joined")]
-        return [(_hive_name(number, extension), file) for number, file in enumerate(written)]
+        return [(hive_name(number, extension), file) for number, file in enumerate(written)]
 
     def _is_joinable(self, extension: str) -> bool:
         """Whether files put end to end are one file with the same rows."""
@@ -109,7 +109,7 @@ class Staging:
                     file = files.copy(
                         empty.location, f"{folder}/{empty.name.replace('part-', f'part-{number}', 1)}"
                     )
-                staged[values].append((_hive_name(number, _extension(file)), file))
+                staged[values].append((hive_name(number, _extension(file)), file))
         return staged
 
     def _empty_file(self, files: Files) -> Entry:
@@ -159,5 +159,5 @@ def _extension(file: Entry) -> str:
     return _name_parts(file)[3]
 
 
-def _hive_name(number: int, extension: str) -> str:
+def hive_name(number: int, extension: str = "") -> str:
     return f"{number:06d}_0{extension}"

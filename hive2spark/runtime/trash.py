@@ -12,7 +12,7 @@ _INTERVAL = "fs.trash.interval"
 
 
 class Trash:
-    """Replaced files reach the trash from a workspace, so `Trash.moveToAppropriateTrash` would misname them."""
+    """Replaced files come from a workspace, so Hadoop's own Trash would file them under that name."""
 
     def __init__(self, jvm: Any, hadoop_conf: Any, settings: Settings) -> None:
         self._jvm, self._conf, self._settings = jvm, hadoop_conf, settings

@@ -127,7 +127,7 @@ def _refuse_mixed_formats(storage: Storage, target: TableTarget, engine: Engine)
     differs = storage.input_format != target.table.storage.input_format
     if differs and any(file.size for file in engine.files.data_files(str(storage.location))):
         raise UnsupportedError(
-            f"The partition at {storage.location} has another file format than {target.table.qualified_name}, "
+            f"The partition at {storage.location} has another file format than its table, "
             "so rows can't be added to it",
             hint="Rewrite it with INSERT OVERWRITE first.",
         )

@@ -1,0 +1,37 @@
+"""EXPORT and IMPORT."""
+
+from __future__ import annotations
+
+from hive2spark.context import Context
+from hive2spark.errors import SemanticError
+from hive2spark.lowering.dispatch import lower
+from hive2spark.lowering.loads import location_of
+from hive2spark.lowering.partitions import java_text, matching_partitions, partial_spec, term_literal
+from hive2spark.plan.base import Plan
+from hive2spark.plan.writes import Export, Import, require_writable
+from hive2spark.syntax.transfers import ExportStatement, ImportStatement
+
+
+@lower.register
+def _lower_export(statement: ExportStatement, context: Context) -> Plan:
+    table = require_writable(context.table(statement.table), statement.table.offset)
+    spec = partial_spec(table, statement.partition, context)
+    partitions = matching_partitions(table, spec, context) if table.partition_columns else []
+    return Plan((Export(table, tuple(partitions), location_of(statement.path, context)),))
+
+
+@lower.register
+def _lower_import(statement: ImportStatement, context: Context) -> Plan:
+    name = statement.table
+    database = (name and name.database) or context.database
+    if context.catalog.database(database) is None:
+        raise SemanticError(f"Database does not exist: {database}", code=10072, offset=name and name.offset)
+    step = Import(
+        location_of(statement.path, context),
+        database,
+        name.name if name else None,
+        tuple((term.column, java_text(term_literal(term, context))) for term in statement.partition),
+        statement.external,
+        None if statement.location is None else location_of(statement.location, context),
+    )
+    return Plan((step,))
