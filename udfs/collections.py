@@ -41,8 +41,8 @@ _STRUCTS = Accepts(
 )
 # As a LinkedHashMap fills: a repeated key keeps its first place and takes its last value.
 _LAST_VALUE_WINS = (
-    "transform(array(named_struct('keys', {0}, 'values', {1})), _all -> map_from_arrays(array_distinct(_all.keys),"
-    " transform(array_distinct(_all.keys),"
+    "transform(array(named_struct('keys', {0}, 'values', {1})), _all ->"
+    " map_from_arrays(array_distinct(_all.keys), transform(array_distinct(_all.keys),"
     " _key -> reverse(_all.values)[CAST(array_position(reverse(_all.keys), _key) AS INT) - 1])))[0]"
 )
 
@@ -142,6 +142,7 @@ def _array_contains(call: Invocation) -> Expression:
         raise argument_error(call, f"needs argument 2 to be {element}, not {value.type}", WRONG_TYPE)
     if _holds(element, MapType) or _holds(element, model.UnionType):
         raise argument_error(call, f"can't compare values of {element}")
+    value = convert(value, element)
     differs = "Spark gives NULL where a NULL is involved; Hive gives false."
     return Call(BOOLEAN, "coalesce(array_contains({0}, {1}), false)", (array, value), spark_differs=differs)
 

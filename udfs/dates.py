@@ -1,7 +1,8 @@
 """Functions of dates and timestamps.
 
-Hive reads a date from text with a lenient SimpleDateFormat, so '2020-1-32 or so' is the first of February, and
-its calendar is Julian before 1582. Well-formed modern dates are worked out natively, the rest by Hive's class.
+Hive reads a date from text with a lenient SimpleDateFormat, so '2020-1-32 or so' is the first of February,
+and its calendar is Julian before 1582. Well-formed modern dates are worked out natively, and the rest by
+Hive's class.
 """
 
 from __future__ import annotations

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hive2spark.types import model
 from hive2spark.types.casts import convert
-from hive2spark.types.expressions import Expression, Literal
+from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BIGINT, BINARY, DOUBLE, INT, STRING
 from hive2spark.udfs.arguments import BYTES, NULL, PRIMITIVE, TEXT, UP_TO_INT, check_constant, checked
 from hive2spark.udfs.hive_classes import hive_call
@@ -46,14 +46,6 @@ borrowed(
     BINARY,
     "UDFUnbase64",
     "Spark fails on malformed Base64, and skips the URL-safe characters.",
-)
-borrowed(
-    "conv",
-    "conv(number, from_base, to_base)",
-    "A number's digits in another base; signed if `to_base` is negative.",
-    overloads((STRING, INT, INT)),
-    STRING,
-    "UDFConv",
 )
 borrowed(
     "ascii",
@@ -106,6 +98,13 @@ borrowed(
     "GenericUDFAesDecrypt",
     "Spark decrypts in GCM mode.",
 )
+
+
+@function("conv", "conv(number, from_base, to_base)", "A number in another base; signed if that is negative.")
+def _conv(call: Invocation) -> Expression:
+    digits, *bases = overloads((STRING, INT, INT))(call)
+    # UDFConv reads past the end of an empty string, into a buffer that Hive's rows have and Spark's lack.
+    return hive_call("UDFConv", STRING, (Call(STRING, "IF({0} = '', '0', {0})", (digits,)), *bases))
 
 
 @function("sha2", "sha2(string, bits)", "The SHA-2 digest of 224, 256, 384 or 512 bits, in hex.")

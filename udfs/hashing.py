@@ -42,6 +42,8 @@ def _hashable(value: Expression) -> Expression:
         choices = (Call(each, f"{{0}}.field{tag}", (value,)) for tag, each in enumerate(value.type.choices))
         form = " + ".join(f"{{{tag}}}" for tag in range(len(value.type.choices)))
         return Call(INT, f"({form})", tuple(hive_hash([choice]) for choice in choices))
+    if value.type in model.INTERVALS:
+        return Call(INT, murmur.interval_hash("{0}", value.type), (value,))
     wanted = murmur.old_hash_type(value.type)
     return value if wanted == value.type else Call(wanted, f"CAST({{0}} AS {wanted.spark})", (value,))
 

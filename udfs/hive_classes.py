@@ -18,10 +18,10 @@ _PACKAGE = "org.apache.hadoop.hive.ql.udf"
 def hive_routine(class_name: str) -> Routine:
     """`UDFSubstr` is known to Spark as `hive_substr`, and `GenericUDFDateAdd` as `hive_date_add`."""
     package = _PACKAGE
-    if class_name.startswith("Generic"):
-        package += ".generic"
-    elif class_name.startswith("UDFXPath"):
+    if "XPath" in class_name:
         package += ".xml"
+    elif class_name.startswith("Generic"):
+        package += ".generic"
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", class_name.partition("UDF")[2])
     return Routine(f"hive_{words.lower()}", f"{package}.{class_name}")
 

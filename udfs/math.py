@@ -31,7 +31,17 @@ from hive2spark.udfs.signatures import ANY_DECIMAL, borrowed, native, overloads,
 
 _MAX_PRECISION = 38
 _NUMERIC = NUMBER | TEXT | NULL
-_ONE_DOUBLE = overloads((DOUBLE,))
+
+
+def _one_double(call: Invocation) -> tuple[Expression, ...]:
+    """UDFMath takes a decimal as decimal(38,18) first, so one of more than 20 whole digits is NULL."""
+    decimal = any(isinstance(each.type, DecimalType) for each in call.arguments)
+    (value,) = overloads((ANY_DECIMAL if decimal else DOUBLE,))(call)
+    return (convert(value, DOUBLE),)
+
+
+def _logarithm_arguments(call: Invocation) -> tuple[Expression, ...]:
+    return _one_double(call) if len(call.arguments) == 1 else overloads((DOUBLE, DOUBLE))(call)
 
 
 @function("round", "round(number[, places])", "The number rounded, with halves away from zero.")
@@ -105,7 +115,7 @@ def _sign(call: Invocation) -> Expression:
 
 @function("sqrt", "sqrt(number)", "The square root; NULL for a negative number.")
 def _sqrt(call: Invocation) -> Expression:
-    arguments = _ONE_DOUBLE(call)
+    arguments = _one_double(call)
     general = hive_call("UDFSqrt", DOUBLE, arguments, differs="Spark gives NaN for a negative number.")
     return native_if(condition("{0} >= 0", *arguments), Call(DOUBLE, "sqrt({0})", arguments), general)
 
@@ -171,7 +181,7 @@ for _name, _doc in {
     "degrees": "An angle in radians, as degrees.",
     "radians": "An angle in degrees, as radians.",
 }.items():
-    native(_name, f"{_name}(number)", _doc, _ONE_DOUBLE, DOUBLE)
+    native(_name, f"{_name}(number)", _doc, _one_double, DOUBLE)
 
 native("cbrt", "cbrt(number)", "The cube root.", takes((NUMBER | NULL, DOUBLE)), DOUBLE)
 native(
@@ -191,13 +201,13 @@ for _name, _doc in {
     "log2": "The logarithm to base 2; NULL unless the number is positive.",
     "log10": "The logarithm to base 10; NULL unless the number is positive.",
 }.items():
-    borrowed(_name, f"{_name}(number)", _doc, _ONE_DOUBLE, DOUBLE, f"UDF{_name.title()}", _LAST_DIGIT)
+    borrowed(_name, f"{_name}(number)", _doc, _one_double, DOUBLE, f"UDF{_name.title()}", _LAST_DIGIT)
 
 borrowed(
     "log",
     "log([base, ]number)",
     "The logarithm, by default natural; NULL unless the number is positive and the base above 1.",
-    overloads((DOUBLE,), (DOUBLE, DOUBLE)),
+    _logarithm_arguments,
     DOUBLE,
     "UDFLog",
     "Spark takes a base below 1, and its answer can differ in the last digit.",

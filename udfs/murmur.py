@@ -18,6 +18,7 @@ ROUTINES = (_HASH, _METHOD)
 # Spark's hash() is Murmur3 too, and seeds each argument with the hash of the one before.
 # This number's hash is Hive's seed, 104729.
 _SEED_SOURCE = 1867871456
+_FINAL_FACTORS = (0x85EBCA6B, 0xC2B2AE35)
 _WIDTHS = {model.SMALLINT: 2, model.INT: 4, model.BIGINT: 8}
 
 
@@ -29,7 +30,8 @@ def murmur(value: str, type_: HiveType, depth: int = 0) -> str:
         hashed = f"aggregate({value}, 0, ({total}, {item}) -> {step})"
     elif isinstance(type_, model.MapType):
         # A map's values keep the old hash.
-        step = f"{total} + ({murmur(f'{item}.key', type_.key, depth + 1)} ^ {_old(f'{item}.value', type_.value)})"
+        key, held = murmur(f"{item}.key", type_.key, depth + 1), _old(f"{item}.value", type_.value)
+        step = f"{total} + ({key} ^ {held})"
         hashed = f"aggregate(map_entries({value}), 0, ({total}, {item}) -> {step})"
     elif isinstance(type_, model.StructType):
         hashed = combined([murmur(field_of(value, f.name), f.type, depth) for f in type_.fields])
@@ -58,9 +60,19 @@ def old_hash_type(type_: HiveType) -> HiveType:
     if isinstance(type_, model.StructType):
         fields = (model.Field(f"field{at}", old_hash_type(f.type)) for at, f in enumerate(type_.fields))
         return model.StructType(tuple(fields))
-    if isinstance(type_, model.UnionType):
-        raise UnsupportedError("A uniontype inside another type can't be hashed")
+    if isinstance(type_, model.UnionType) or type_ in model.INTERVALS:
+        raise UnsupportedError(f"A value of {type_} inside another type can't be hashed")
     return type_
+
+
+def interval_hash(value: str, type_: HiveType) -> str:
+    """The hashCode of Hive's interval classes. Spark doesn't hand them the value intact."""
+    if type_ == model.INTERVAL_YEAR_MONTH:
+        return f"CAST({value} AS INT)"
+    exact = f"CAST({value} AS DECIMAL(19,6))"
+    seconds = f"CAST({exact} AS BIGINT)"
+    folded = f"CAST({seconds} ^ shiftright({seconds}, 32) AS INT)"
+    return f"((17 * 37 + {folded}) * 37 + CAST({exact} % 1 * 1000000000 AS INT))"
 
 
 def _old(value: str, type_: HiveType) -> str:
@@ -80,7 +92,7 @@ def _primitive(value: str, type_: HiveType) -> str:
     if type_ == model.DATE:
         return _of_integer(f"unix_date({value})", 4)
     if type_ in model.INTERVALS:
-        return _of_integer(f"{_HASH.name}({value})", 4)
+        return _of_integer(interval_hash(value, type_), 4)
     if type_ == model.TIMESTAMP:
         return _of_bytes(_timestamp_bytes(value))
     if isinstance(type_, model.DecimalType):
@@ -108,28 +120,30 @@ def _of_bytes(data: str) -> str:
     So Spark hashes the whole blocks, its last step is undone, and the rest goes as in Murmur3.hash32.
     """
     whole = "(length(_data) & -4)"
+    first, second = _FINAL_FACTORS
     state = _let(
         f"hash({_SEED_SOURCE}, substring(_data, 1, {whole}))",
-        f"(_h ^ shiftrightunsigned(_h, 16)) * {_int(pow(0xC2B2AE35, -1, 2**32))}",
-        f"(_h ^ shiftrightunsigned(_h, 13) ^ shiftrightunsigned(_h, 26)) * {_int(pow(0x85EBCA6B, -1, 2**32))}",
+        f"(_h ^ shiftrightunsigned(_h, 16)) * {_inverse(second)}",
+        f"(_h ^ shiftrightunsigned(_h, 13) ^ shiftrightunsigned(_h, 26)) * {_inverse(first)}",
         "_h ^ shiftrightunsigned(_h, 16)",
     )
-    signed = (
-        f"coalesce(CAST(CAST(conv(hex(substring(_data, {whole} + {at + 1}, 1)), 16, 10) AS INT) AS TINYINT), 0)"
-        for at in range(3)
-    )
-    rest = " ^ ".join(f"shiftleft({byte}, {8 * at})" for at, byte in enumerate(signed))
+    rest = " ^ ".join(f"shiftleft({_signed_byte(f'{whole} + {at + 1}')}, {8 * at})" for at in range(3))
     mixed = _let(
         f"({rest}) * {_int(0xCC9E2D51)}",
         f"(shiftleft(_h, 15) | shiftrightunsigned(_h, 17)) * {_int(0x1B873593)}",
     )
     finished = _let(
         f"{state} ^ {mixed} ^ (length(_data) & 3)",
-        f"(_h ^ shiftrightunsigned(_h, 16)) * {_int(0x85EBCA6B)}",
-        f"(_h ^ shiftrightunsigned(_h, 13)) * {_int(0xC2B2AE35)}",
+        f"(_h ^ shiftrightunsigned(_h, 16)) * {_int(first)}",
+        f"(_h ^ shiftrightunsigned(_h, 13)) * {_int(second)}",
         "_h ^ shiftrightunsigned(_h, 16)",
     )
     return _let(data, finished, name="_data")
+
+
+def _signed_byte(position: str) -> str:
+    unsigned = f"CAST(conv(hex(substring(_data, {position}, 1)), 16, 10) AS INT)"
+    return f"coalesce(CAST({unsigned} AS TINYINT), 0)"
 
 
 def _timestamp_bytes(value: str) -> str:
@@ -164,3 +178,7 @@ def _let(value: str, *steps: str, name: str = "_h") -> str:
 
 def _int(bits: int) -> str:
     return f"({bits - 2**32 if bits >= 2**31 else bits})"
+
+
+def _inverse(factor: int) -> str:
+    return _int(pow(factor, -1, 2**32))

@@ -7,7 +7,9 @@ import re
 from hive2spark.types import model
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import INT, STRING, ArrayType
+from hive2spark.types.sql import balanced, fused, slots
 from hive2spark.udfs.arguments import (
+    NULL,
     PRIMITIVE,
     TEXT,
     WRONG_ARGUMENTS,
@@ -18,6 +20,7 @@ from hive2spark.udfs.arguments import (
     one_of,
 )
 from hive2spark.udfs.hive_classes import hive_call
+from hive2spark.udfs.matching import like
 from hive2spark.udfs.registry import Invocation, function
 from hive2spark.udfs.shortcuts import condition, known, native_if
 from hive2spark.udfs.signatures import borrowed, native, overloads, takes
@@ -52,6 +55,17 @@ def _split(call: Invocation) -> Expression:
     differs = "Split by '', Spark's array has no empty string at its end."
     general = hive_call("GenericUDFSplit", ArrayType(STRING), arguments, differs=differs)
     return native_if(safe, Call(general.type, "split({0}, {1}, -1)", arguments), general)
+
+
+@function("likeany", "likeany(string, pattern, ...)", "Whether any LIKE pattern fits; NULL if one is NULL.")
+@function("likeall", "likeall(string, pattern, ...)", "Whether every LIKE pattern fits; NULL if one is NULL.")
+def _like_several(call: Invocation) -> Expression:
+    def counted(text: Expression, *patterns: Expression) -> Expression:
+        fits = tuple(like(Invocation("like", (text, pattern))) for pattern in patterns)
+        total = balanced("+", [f"CAST({slot} AS INT)" for slot in slots(len(fits))])
+        return Call(model.BOOLEAN, f"({total} >= {1 if call.name == 'likeany' else len(fits)})", fits)
+
+    return fused(counted, *checked(call, TEXT | NULL, TEXT | NULL, repeated=True))
 
 
 @function("in_file", "in_file(string, path)", "Whether the string is a line of a local file.")

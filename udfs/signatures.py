@@ -90,16 +90,21 @@ def overloads(*methods: Sequence[HiveType]) -> Arguments:
         if method is None:
             choices = " or ".join(map(_listed, methods))
             raise argument_error(call, f"has no matching method for {_listed(passed)}; it takes {choices}")
-        return tuple(
-            value if _category(value.type) == type_ else convert(value, type_)
-            for value, type_ in zip(call.arguments, method, strict=True)
-        )
+        return tuple(map(_as_parameter, call.arguments, method))
 
     return arguments
 
 
+def _as_parameter(value: Expression, type_: HiveType) -> Expression:
+    given = value.type
+    if type_ == ANY_DECIMAL and isinstance(given, model.DecimalType):
+        fits = given.scale <= 18 and given.precision - given.scale <= 20
+        return value if fits else convert(value, type_)
+    return convert(value, type_)
+
+
 def _choose(passed: list[HiveType], methods: Sequence[Sequence[HiveType]]) -> Sequence[HiveType] | None:
-    """FunctionRegistry.getMethodInternal: fewest conversions, then types of the same family, then narrowest."""
+    """FunctionRegistry.getMethodInternal: fewest conversions, then the same families, then the narrowest."""
 
     def fits(method: Sequence[HiveType]) -> bool:
         return len(method) == len(passed) and all(
@@ -109,8 +114,11 @@ def _choose(passed: list[HiveType], methods: Sequence[Sequence[HiveType]]) -> Se
 
     def rank(method: Sequence[HiveType]) -> tuple[int, int, int]:
         pairs = [(_category(given), wanted) for given, wanted in zip(passed, method, strict=True)]
+        conversions = sum(given not in (wanted, model.VOID) for given, wanted in pairs)
+        if not conversions:
+            return 0, 0, 0
         return (
-            sum(given not in (wanted, model.VOID) for given, wanted in pairs),
+            conversions,
             sum(_family(given) != _family(wanted) for given, wanted in pairs),
             max(
                 (_WIDENING.index(wanted) for wanted in method if wanted in _WIDENING), default=len(_WIDENING)

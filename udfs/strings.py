@@ -199,7 +199,8 @@ def _field(call: Invocation) -> Expression:
         return Literal(INT, 0)
     # Nothing is converted, so values of different types are never equal.
     choices = [each if _same_kind(each.type, value.type) else Literal(value.type, None) for each in others]
-    form = f"coalesce(CAST(array_position(array({placeholders(len(choices), 1)}), {{0}}) AS INT), 0)"
+    branches = " ".join(f"WHEN {{{at}}} THEN {at}" for at in range(1, len(choices) + 1))
+    form = f"(CASE {{0}} {branches} ELSE 0 END)"
     return Call(INT, form, (value, *choices))
 
 
@@ -216,7 +217,9 @@ def _elt(call: Invocation) -> Expression:
 @function("printf", "printf(format, a, ...)", "The values laid out by a format of `java.util.Formatter`.")
 def _printf(call: Invocation) -> Expression:
     pattern, *values = checked(call, TEXT | NULL, PRIMITIVE, optional=1, repeated=True)
-    return hive_call("GenericUDFPrintf", STRING, [pattern, *map(padded, values)])
+    # Spark loses the value of an interval that it hands to one of Hive's classes.
+    shown = (convert(each, STRING) if each.type in model.INTERVALS else padded(each) for each in values)
+    return hive_call("GenericUDFPrintf", STRING, [pattern, *shown])
 
 
 @function(

@@ -21,7 +21,7 @@ from hive2spark.udfs.hive_classes import hive_call
 from hive2spark.udfs.registry import Invocation, function
 from hive2spark.udfs.signatures import borrowed, overloads
 
-# Hive asks Java for the result type of a method. Compiling has no JVM, so here are those of the value classes.
+# Hive asks Java for a method's result type. Compiling has no JVM, so here are those of the value classes.
 _METHOD_RESULTS = {
     name: result
     for result, names in {
@@ -55,6 +55,7 @@ _REFUSED = {
     "ewah_bitmap_empty": _BITMAP,
     "ewah_bitmap_or": _BITMAP,
     "in_bloom_filter": _PLANNER,
+    "internal_interval": "only Hive's parser calls it; write INTERVAL instead",
     "restrict_information_schema": _AUTHORIZER,
     "sq_count_check": _PLANNER,
     "to_epoch_milli": "it takes a timestamp with local time zone, a type that Hive 2.3 lacks",
