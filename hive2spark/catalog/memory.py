@@ -115,7 +115,9 @@ class MemoryCatalog:
                 raise ExecutionError(f"Partition already exists: {name}")
             if table.kind is not TableKind.VIEW and partition.storage.location is None:
                 partition = _placed(partition, f"{table.storage.location}/{name}")
-            added[name] = replace(partition, properties=_stamped(partition.properties), created=int(time.time()))
+            added[name] = replace(
+                partition, properties=_stamped(partition.properties), created=int(time.time())
+            )
         stored.update(added)
 
     def alter_partitions(self, table: Table, partitions: Sequence[Partition]) -> None:
@@ -136,7 +138,9 @@ class MemoryCatalog:
     def exchange_partitions(self, source: Table, target: Table, prefix: Mapping[str, str]) -> None:
         start = partition_name(prefix, prefix.values()) + "/"
         names = [name for name in self.partition_names(source) if f"{name}/".startswith(start)]
-        self.add_partitions(target, [_placed(partition, None) for partition in self.partitions(source, names)])
+        self.add_partitions(
+            target, [_placed(partition, None) for partition in self.partitions(source, names)]
+        )
         self.drop_partitions(source, names)
 
     def constraints(self, table: Table) -> list[Constraint]:

@@ -90,7 +90,8 @@ class Table:
     @property
     def transactional(self) -> bool:
         return any(
-            key.lower() == "transactional" and value.lower() == "true" for key, value in self.properties.items()
+            key.lower() == "transactional" and value.lower() == "true"
+            for key, value in self.properties.items()
         )
 
 

@@ -18,7 +18,9 @@ def unescape(text: str) -> str:
 
 
 def partition_name(columns: Iterable[str], values: Iterable[str]) -> str:
-    return "/".join(f"{escape(column)}={escape(value)}" for column, value in zip(columns, values, strict=True))
+    return "/".join(
+        f"{escape(column)}={escape(value)}" for column, value in zip(columns, values, strict=True)
+    )
 
 
 def partition_values(name: str) -> tuple[str, ...]:

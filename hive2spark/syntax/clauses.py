@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from hive2spark.errors import SemanticError, UnsupportedError
+from hive2spark.errors import ParseError, SemanticError, UnsupportedError
 from hive2spark.syntax.nodes import FileFormat, PartitionTerm, TableName
 from hive2spark.types.model import Field
 
 if TYPE_CHECKING:
     from hive2spark.syntax.dialect import HiveParser
 
-Item = TypeVar("Item")
 Properties = tuple[tuple[str, str], ...]
 
-_COMPARISONS = {"=": "=", "==": "=", "<>": "!=", "!=": "!=", "<=": "<=", "<": "<", ">=": ">=", ">": ">"}
+_COMPARISONS = ("=", "<>", "<=", "<", ">=", ">")
+_VIRTUAL_COLUMNS = (
+    "input__file__name",
+    "block__offset__inside__file",
+    "row__offset__inside__block",
+    "raw__data__size",
+    "grouping__id",
+    "row__id",
+)
 
 # The misspelling is Hive 2's own (serdeConstants.COLLECTION_DELIM).
 _DELIMITERS = {
@@ -29,24 +35,8 @@ _DELIMITERS = {
 }
 
 
-def separated(parser: HiveParser, item: Callable[[HiveParser], Item]) -> tuple[Item, ...]:
-    """`a, b, c`"""
-    items = [item(parser)]
-    while parser.accept(","):
-        items.append(item(parser))
-    return tuple(items)
-
-
-def bracketed(parser: HiveParser, item: Callable[[HiveParser], Item]) -> tuple[Item, ...]:
-    """`(a, b, c)`"""
-    parser.expect("(")
-    items = separated(parser, item)
-    parser.expect(")")
-    return items
-
-
 def names(parser: HiveParser) -> tuple[str, ...]:
-    return bracketed(parser, lambda it: it.identifier())
+    return tuple(parser.bracketed(lambda it: it.identifier()))
 
 
 def string_after(parser: HiveParser, *words: str) -> str | None:
@@ -67,12 +57,22 @@ def table_name(parser: HiveParser) -> TableName:
 
 
 def column(parser: HiveParser) -> Field:
-    return Field(parser.identifier(), parser.hive_type(), string_after(parser, "COMMENT"))
+    return Field(column_name(parser), parser.hive_type(), string_after(parser, "COMMENT"))
+
+
+def column_name(parser: HiveParser) -> str:
+    """The name of a new column."""
+    offset, name = parser.offset, parser.identifier()
+    if "." in name or ":" in name:
+        raise ParseError("a column's name can't hold '.' or ':'", offset=offset)
+    if name in _VIRTUAL_COLUMNS:
+        raise SemanticError(f"Invalid column name {name}", code=10328, offset=offset)
+    return name
 
 
 def properties(parser: HiveParser) -> Properties:
     """`('key'='value', ...)`"""
-    return bracketed(parser, _property)
+    return tuple(parser.bracketed(_property))
 
 
 def properties_after(parser: HiveParser, *words: str) -> Properties:
@@ -89,19 +89,19 @@ def partition_terms(parser: HiveParser, *, comparisons: bool = False) -> tuple[P
     """`PARTITION (day='x', hour)`, or nothing if the clause isn't there."""
     if not parser.accept("PARTITION"):
         return ()
-    return bracketed(parser, _comparison if comparisons else _assignment)
+    return tuple(parser.bracketed(_comparison if comparisons else _assignment))
 
 
 def _assignment(parser: HiveParser) -> PartitionTerm:
     offset, name = parser.offset, parser.identifier()
-    value = parser.constant() if parser.accept("=") or parser.accept("==") else None
+    value = parser.constant() if parser.accept("=") else None
     return PartitionTerm(name, value, offset=offset)
 
 
 def _comparison(parser: HiveParser) -> PartitionTerm:
     offset, name = parser.offset, parser.identifier()
-    for written, operator in _COMPARISONS.items():
-        if parser.accept(written):
+    for operator in _COMPARISONS:
+        if parser.accept(operator):
             return PartitionTerm(name, parser.constant(), operator, offset)
     parser.fail("a comparison")
 

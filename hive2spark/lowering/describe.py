@@ -1,0 +1,120 @@
+"""DESCRIBE of databases, tables, partitions and columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hive2spark.catalog import statistics
+from hive2spark.catalog.model import Partition, Table, TableKind
+from hive2spark.catalog.serde_columns import FROM_DESERIALIZER
+from hive2spark.context import Context
+from hive2spark.errors import ExecutionError, did_you_mean
+from hive2spark.lowering import describe_details as details
+from hive2spark.lowering import layout, partitions
+from hive2spark.lowering.databases import existing_database
+from hive2spark.lowering.dispatch import lower
+from hive2spark.plan.base import Plan
+from hive2spark.syntax.ddl_databases import DatabaseName
+from hive2spark.syntax.ddl_inspection import Describe, DescribeDatabase
+from hive2spark.syntax.nodes import TableName
+from hive2spark.types.model import ArrayType, Field, HiveType, MapType, StructType
+
+_HEADERS = ("col_name", "data_type", "comment")
+_STATISTICS = (
+    "min",
+    "max",
+    "num_nulls",
+    "distinct_count",
+    "avg_col_len",
+    "max_col_len",
+    "num_trues",
+    "num_falses",
+)
+
+
+@lower.register
+def _describe_database(statement: DescribeDatabase, context: Context) -> Plan:
+    database = existing_database(statement.database, context)
+    properties = layout.java(database.properties) if statement.extended and database.properties else ""
+    comment = layout.java_escaped(database.comment or "")
+    cells = (database.name, comment, database.location, database.owner, database.owner_type, properties)
+    headers = ("db_name", "comment", "location", "owner_name", "owner_type", "parameters")
+    return layout.shown(["\t".join(cell or "" for cell in cells)], *headers)
+
+
+def described_table(name: TableName, context: Context) -> Table:
+    """A table, or a temporary view of the user's Spark session."""
+    if name.database:
+        existing_database(DatabaseName(name.database, name.offset), context)
+    found = context.find_table(name)
+    if found is None and name.database is None and context.host:
+        found = context.host.spark_view(name.name)
+    return found or context.table(name)
+
+
+@lower.register
+def _describe(statement: Describe, context: Context) -> Plan:
+    table, partition = described_table(statement.name, context), None
+    if statement.partition:
+        spec = partitions.full_spec(table, statement.partition, context)
+        partition = partitions.existing_partition(table, spec, context)
+    if statement.path:
+        return _describe_column(statement, table)
+    columns = (partition if partition and table.kind is not TableKind.VIEW else table).storage.columns
+    if statement.formatted:
+        lines = layout.header_lines(_HEADERS) + layout.column_lines(columns)
+    else:
+        lines = layout.column_lines(columns + table.partition_columns)
+    if table.partition_columns and context.settings.flag("hive.display.partition.cols.separately", True):
+        lines += ["", "# Partition Information", *layout.header_lines(_HEADERS)]
+        lines += layout.column_lines(table.partition_columns)
+    if (statement.formatted or statement.extended) and table.kind is not TableKind.SPARK_VIEW:
+        describe = details.formatted if statement.formatted else details.extended
+        lines += describe(table if partition else _with_totals(table, context), partition, context)
+    return layout.shown(lines, *_HEADERS)
+
+
+def _with_totals(table: Table, context: Context) -> Table:
+    """DDLTask.describeTable shows a partitioned table with the sums of its partitions' statistics."""
+    if not table.partition_columns:
+        return table
+    found = context.catalog.partitions(table, context.catalog.partition_names(table))
+    totals = {key: str(_total(key, found)) for key in statistics.COUNTS} | {"numPartitions": str(len(found))}
+    if all("BASIC_STATS" in partition.properties.get(statistics.ACCURATE, "") for partition in found):
+        totals[statistics.ACCURATE] = statistics.BASIC_ACCURATE
+    return replace(table, properties={**table.properties, **totals})
+
+
+def _total(key: str, found: Sequence[Partition]) -> int:
+    texts = (partition.properties.get(key, "") for partition in found)
+    return sum(int(text) for text in texts if text.removeprefix("-").isdecimal())
+
+
+def _describe_column(statement: Describe, table: Table) -> Plan:
+    """MetaStoreUtils.getFieldsFromDeserializer: a struct shows its fields, and any other type itself."""
+    type_: HiveType = StructType(table.columns)
+    for step in statement.path:
+        type_ = _part(type_, step)
+    fields = type_.fields if isinstance(type_, StructType) else (Field(statement.path[-1], type_),)
+    columns = [replace(field, comment=FROM_DESERIALIZER) for field in fields]
+    headers = (*_HEADERS[:2], *_STATISTICS, _HEADERS[2]) if statement.formatted else _HEADERS
+    lines = layout.header_lines(headers) if statement.formatted else []
+    lines += layout.column_lines(columns, blanks=len(headers) - len(_HEADERS))
+    if accurate := table.properties.get(statistics.ACCURATE):
+        lines += layout.labelled(statistics.ACCURATE, layout.java_escaped(accurate))
+    return layout.shown(lines, *headers)
+
+
+def _part(whole: HiveType, name: str) -> HiveType:
+    parts: dict[str, HiveType] = {}
+    match whole:
+        case StructType(fields):
+            parts = {field.name.lower(): field.type for field in fields}
+        case ArrayType(element):
+            parts = {"$elem$": element}
+        case MapType(key, value):
+            parts = {"$key$": key, "$value$": value}
+    if name not in parts:
+        raise ExecutionError(f"Cannot find field {name} in {whole}", hint=did_you_mean(name, parts))
+    return parts[name]

@@ -1,0 +1,88 @@
+"""TRUNCATE, MSCK and ANALYZE."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hive2spark.catalog.model import Table, TableKind
+from hive2spark.catalog.partition_names import partition_values
+from hive2spark.context import Context
+from hive2spark.errors import SemanticError
+from hive2spark.lowering import partitions
+from hive2spark.lowering.dispatch import lower
+from hive2spark.lowering.maintenance import truncate
+from hive2spark.lowering.queries import compile_query
+from hive2spark.lowering.table_rules import check_known
+from hive2spark.plan.base import Plan
+from hive2spark.plan.definitions import CheckPartitions, GatherStatistics
+from hive2spark.plan.queries import Query
+from hive2spark.quoting import quote_name
+from hive2spark.settings.store import Settings
+from hive2spark.syntax.ddl_maintenance import Analyze, CheckTable, Truncate
+from hive2spark.syntax.dialect import HiveParser
+from hive2spark.types.model import DATE, INTEGRALS, STRING, Field, VarcharType
+
+
+@lower.register
+def _truncate(statement: Truncate, context: Context) -> Plan:
+    table, offset = context.table(statement.name), statement.name.offset
+    if table.kind is not TableKind.MANAGED:
+        raise SemanticError(f"Cannot truncate non-managed table {table.name}", code=10146, offset=offset)
+    if table.partition_columns:
+        spec = partitions.partial_spec(table, statement.partition, context)
+        found = partitions.matching_partitions(table, spec, context)
+        return truncate(table, found, context) if found else Plan()
+    if statement.partition:
+        raise SemanticError(
+            f"Partition spec for non partitioned table {table.name}", code=10148, offset=offset
+        )
+    return truncate(table, None, context)
+
+
+@lower.register
+def _check(statement: CheckTable, context: Context) -> Plan:
+    table = context.table(statement.name)
+    return Plan() if table.kind is TableKind.VIEW else Plan((CheckPartitions(table, statement.repair),))
+
+
+@lower.register
+def _analyze(statement: Analyze, context: Context) -> Plan:
+    table, offset = context.table(statement.name), statement.name.offset
+    if table.kind is TableKind.VIEW:
+        raise SemanticError("ANALYZE is not supported for views", code=10091, offset=offset)
+    spec = partitions.partial_spec(table, statement.partition, context)
+    if statement.columns is not None:
+        check_known(statement.columns, table.columns)
+        return Plan()  # Statistics of columns would only guide Hive's optimizer.
+    if table.partition_columns and not statement.partition:
+        message = "Table is partitioned and partition specification is needed"
+        raise SemanticError(message, code=10115, offset=offset)
+    names = partitions.matching_names(table, spec, context) if table.partition_columns else []
+    countable = statement.scan and not table.transactional and _rows_tell_partition(table, context)
+    counts = _row_counts(table, spec, context) if countable else None
+    return Plan((GatherStatistics(table, tuple(names), counts),), table.columns)
+
+
+def _rows_tell_partition(table: Table, context: Context) -> bool:
+    """They don't where two folders, such as `hour=7` and `hour=07`, may give one value."""
+    names = context.catalog.partition_names(table) if table.partition_columns else []
+    values = zip(*map(partition_values, names), strict=True)
+    default = partitions.default_partition(context)
+    pairs = zip(table.partition_columns, values, strict=False)
+    return all(_spelt_as_cast(set(texts) - {default}, column) for column, texts in pairs)
+
+
+def _spelt_as_cast(texts: set[str], column: Field) -> bool:
+    plain = column.type in (STRING, DATE, *INTEGRALS) or isinstance(column.type, VarcharType)
+    return plain and all(str(partitions.read_as(text, column)) == text for text in texts)
+
+
+def _row_counts(table: Table, spec: partitions.Spec, context: Context) -> Query:
+    keys = [f"CAST({quote_name(column.name)} AS STRING)" for column in table.partition_columns]
+    named = {
+        column: value for column, value in spec.items() if value != partitions.default_partition(context)
+    }
+    text = partitions.query_of(", ".join([*keys, "count(*)"]), table, [named])
+    text += f" GROUP BY {', '.join(keys)}" if keys else ""
+    # The script's settings, such as strict mode, are for its own queries.
+    return compile_query(HiveParser(text).query(), replace(context, settings=Settings()))

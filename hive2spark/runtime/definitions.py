@@ -1,0 +1,106 @@
+"""Runs changes to the catalog, after making sure that they lose no files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hive2spark.catalog.memory import MemoryCatalog
+from hive2spark.catalog.model import Database, Table, TableKind
+from hive2spark.catalog.partition_names import partition_name
+from hive2spark.errors import ExecutionError
+from hive2spark.plan import definitions as steps
+from hive2spark.runtime.dispatch import execute
+from hive2spark.runtime.guards import refuse_if_any_protected
+from hive2spark.runtime.metastore_client import TRASH_INTERVAL
+from hive2spark.runtime.recovery import settle
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+
+@execute.register(steps.CatalogChange)
+def _change(step: steps.CatalogChange, engine: Engine) -> None:
+    if isinstance(step, steps.TableChange) and not isinstance(step, steps.CreateTable):
+        settle(step.table, engine)
+    match step:
+        case steps.DropDatabase(database, cascade):
+            _check_dropped_database(database, cascade, engine)
+        case steps.DropTable(table):
+            _check_dropped(_owned_folders(table, engine), engine)
+        case steps.DropPartitions(table, names):
+            _check_dropped(_owned_partition_folders(table, names, engine), engine)
+        case steps.RenamePartition(table, old) if table.kind is TableKind.MANAGED and old.storage.location:
+            refuse_if_any_protected([old.storage.location], engine)
+        case steps.ExchangePartitions():
+            _prepare_exchange(step, engine)
+    steps.apply_change(step, engine.context)
+    if isinstance(step, steps.CreateTable | steps.DropTable) and step.table.temporary:
+        _keep_temporary_folder_in_step(step, engine)
+
+
+def _keep_temporary_folder_in_step(step: steps.CreateTable | steps.DropTable, engine: Engine) -> None:
+    if isinstance(step, steps.DropTable):
+        for folder in _owned_folders(step.table, engine):
+            engine.files.remove(folder)
+        return
+    created = engine.context.catalog.table(step.table.database, step.table.name)
+    assert created and created.storage.location
+    engine.files.make_folder(created.storage.location)
+
+
+def _owns_files(table: Table) -> bool:
+    """MetaStoreUtils.isExternalTable goes by the property, in any case, and not by the table's kind."""
+    return table.kind is not TableKind.VIEW and table.properties.get("EXTERNAL", "").upper() != "TRUE"
+
+
+def _owned_folders(table: Table, engine: Engine) -> list[str]:
+    """The folders that go when the table is dropped."""
+    if not (_owns_files(table) and table.storage.location):
+        return []
+    names = engine.context.catalog.partition_names(table) if table.partition_columns else []
+    return [table.storage.location, *_owned_partition_folders(table, names, engine)]
+
+
+def _owned_partition_folders(table: Table, names: Sequence[str], engine: Engine) -> list[str]:
+    found = engine.context.catalog.partitions(table, names) if names and _owns_files(table) else []
+    return [partition.storage.location for partition in found if partition.storage.location]
+
+
+def _check_dropped(folders: Sequence[str], engine: Engine) -> None:
+    refuse_if_any_protected(folders, engine)
+    if interval := engine.context.settings.get(TRASH_INTERVAL):
+        engine.hadoop_conf.set(TRASH_INTERVAL, interval)
+
+
+def _check_dropped_database(database: Database, cascade: bool, engine: Engine) -> None:
+    if database.name == "default":
+        raise ExecutionError("Can not drop default database")
+    catalog = engine.context.catalog
+    folders = [database.location] if database.location else []
+    for name in catalog.table_names(database.name) if cascade else ():
+        if table := catalog.table(database.name, name):
+            settle(table, engine)
+            folders += _owned_folders(table, engine)
+    _check_dropped(folders, _without_database(database.name, engine))
+
+
+def _without_database(name: str, engine: Engine) -> Engine:
+    """The engine as the guard should see it: every other database's folder is protected, but not this one's."""
+    catalog, others = engine.context.catalog, MemoryCatalog()
+    for other in filter(None, map(catalog.database, set(catalog.database_names()) - {name})):
+        (others.alter_database if other.name == "default" else others.create_database)(other)
+    seen = copy(engine)
+    seen.context = replace(engine.context, catalog=others)
+    return seen
+
+
+def _prepare_exchange(step: steps.ExchangePartitions, engine: Engine) -> None:
+    """The metastore would put the source's folder inside one that is in the way, where no query finds it."""
+    settle(step.source, engine)
+    folder = f"{step.table.storage.location}/{partition_name(step.prefix, step.prefix.values())}"
+    if engine.files.entries(folder):
+        raise ExecutionError(f"The partition's new folder is not empty: {folder}")
+    engine.files.remove_if_empty(folder)
