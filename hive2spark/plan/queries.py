@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hive2spark.catalog.model import Table
 from hive2spark.plan.base import Plan, Step
@@ -54,6 +54,14 @@ class Scan:
 
 
 @dataclass(frozen=True)
+class Note:
+    """How plain Spark's answer would differ from Hive's, at an offset in the statement."""
+
+    offset: int | None
+    text: str
+
+
+@dataclass(frozen=True)
 class Query:
     """One Spark SQL query. Its columns are named by `column_name`; `columns` has Hive's names and types."""
 
@@ -61,6 +69,15 @@ class Query:
     columns: tuple[Field, ...]
     scans: tuple[Scan, ...] = ()
     routines: tuple[Routine, ...] = ()
+    notes: tuple[Note, ...] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class SharedSource:
+    """The FROM of a multi-insert. It is computed once, as the Spark view that the branches' SQL names."""
+
+    view: str
+    query: Query
 
 
 @dataclass(frozen=True)

@@ -148,8 +148,10 @@ class HiveParser(Parser):
         return items
 
     def name(self) -> exp.Identifier:
-        start, quoted = self.offset, self.kind() == TokenType.IDENTIFIER
-        return self.placed(exp.Identifier(this=self.identifier(), quoted=quoted), start)
+        start = self.offset
+        name = self.placed(exp.Identifier(this=self.identifier()), start)
+        name.meta["written"] = self._prev.text
+        return name
 
     def placed(self, node: Node, start: int) -> Node:
         """Note that the node stands between `start` and the last token taken."""

@@ -20,7 +20,7 @@ def too_deep(offset: int | None = None) -> ParseError:
 
 @contextmanager
 def room_to_recurse() -> Iterator[None]:
-    """Python's default stack is too small for MAX_DEPTH. It isn't put back: other threads may be compiling."""
+    """Python's default stack is too small for MAX_DEPTH. The limit stays up, for other threads."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
     try:
         yield

@@ -22,9 +22,10 @@ _MAP_JOIN = re.compile(r"mapjoin\s*\(([^()]*)\)")
 
 
 def query(parser: HiveParser) -> exp.Select:
+    start = parser.offset
     with parser.nested():
         tables = common_tables(parser)
-        return with_tables(parser, tables, rest_of_query(parser, _operand(parser)))
+        return parser.placed(with_tables(parser, tables, rest_of_query(parser, _operand(parser))), start)
 
 
 def common_tables(parser: HiveParser) -> list[exp.CTE]:
@@ -131,7 +132,11 @@ def _transform(parser: HiveParser, start: int, arguments: list[exp.Expr]) -> Tra
     transform = Transform(expressions=arguments, input_format=_row_format(parser))
     transform.set("record_writer", parser.string() if parser.accept("recordwriter") else None)
     parser.expect("using")
-    transform.set("command", parser.string())
+    quote = parser.offset
+    parser.string()
+    transform.set(
+        "command", parser.text_from(quote)[1:-1]
+    )  # Hive leaves a command's backslashes as they are.
     if parser.accept("as"):
         columns = parser.bracketed(_output_column) if parser.peek("(") else parser.listed(_output_column)
         transform.set("columns", tuple(columns))

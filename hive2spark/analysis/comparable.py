@@ -1,0 +1,47 @@
+"""Hive groups, sorts and joins on maps, by their entries in order. Spark needs those as an array."""
+
+from __future__ import annotations
+
+from hive2spark.types.expressions import Call, Expression
+from hive2spark.types.model import ArrayType, Field, HiveType, MapType, StructType, UnionType
+from hive2spark.types.nesting import each_element, held_fields, members, rebuilt
+
+
+def holds_map(type_: HiveType) -> bool:
+    if isinstance(type_, ArrayType):
+        return holds_map(type_.element)
+    if isinstance(type_, StructType | UnionType):
+        return any(holds_map(field.type) for field in held_fields(type_))
+    return isinstance(type_, MapType)
+
+
+def comparable(value: Expression) -> Expression:
+    type_ = value.type
+    if not holds_map(type_):
+        return value
+    if isinstance(type_, MapType):
+        return comparable(Call(_entries(type_), "map_entries({0})", (value,)))
+    if isinstance(type_, ArrayType):
+        return each_element(value, comparable)
+    assert isinstance(type_, StructType | UnionType)
+    values = [comparable(member) for member in members(value)]
+    fields = (Field(field.name, each.type) for field, each in zip(held_fields(type_), values, strict=True))
+    return rebuilt(value, StructType(tuple(fields)), values)
+
+
+def restored(value: Expression, type_: HiveType) -> Expression:
+    """The inverse of `comparable`."""
+    if not holds_map(type_):
+        return value
+    if isinstance(type_, MapType):
+        return Call(type_, "map_from_entries({0})", (restored(value, _entries(type_)),))
+    if isinstance(type_, ArrayType):
+        element = type_.element
+        return each_element(value, lambda each: restored(each, element))
+    assert isinstance(type_, StructType | UnionType)
+    pairs = zip(members(value), held_fields(type_), strict=True)
+    return rebuilt(value, type_, [restored(member, field.type) for member, field in pairs])
+
+
+def _entries(type_: MapType) -> ArrayType:
+    return ArrayType(StructType((Field("key", type_.key), Field("value", type_.value))))

@@ -1,0 +1,177 @@
+"""Works out which partitions each scan can skip.
+
+What is known of the rows that reach the result flows down the tree as a list of conditions. No operator
+is changed, so the query still applies every condition itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import islice
+
+from hive2spark.analysis import relations, strict
+from hive2spark.analysis.relations import Column, Join, Relation, Subquery, columns_in, parts, rewritten
+from hive2spark.settings.store import Settings
+from hive2spark.types.expressions import Call, Expression, Reference, walk
+from hive2spark.types.model import BOOLEAN
+from hive2spark.types.sql import balanced, slots
+
+Known = Sequence[Expression]
+
+_NULL_IN_NULL_OUT = frozenset({"=", "<>", "<", "<=", ">", ">=", "in", "between", "like", "rlike", "cast"})
+_LARGEST_CONDITION = 50_000
+
+
+def prune(relation: Relation, settings: Settings, known: Known = ()) -> None:
+    """Set the partition filter of each scan under the relation."""
+    match relation:
+        case relations.TableScan():
+            _prune_scan(relation, known, settings)
+        case relations.SharedScan():
+            relation.known = _only(known, set(relation.columns).__contains__)
+        case relations.Join():
+            _prune_join(relation, known, settings)
+        case relations.SetOperation():
+            known = _only(known, set(relation.columns).__contains__)
+            for branch, columns in relation.branches:
+                prune(branch, settings, _replaced(known, dict(zip(relation.columns, columns, strict=True))))
+        case relations.Unary():
+            prune(relation.input, settings, _below(relation, known))
+
+
+def either(alternatives: Sequence[Known]) -> Known:
+    """What is known of a row that one of the alternatives holds for."""
+    if not all(alternatives):
+        return []
+    return [_joined("or", [_joined("and", each) for each in alternatives])]
+
+
+def _below(relation: relations.Unary, known: Known) -> Known:
+    match relation:
+        case relations.Filter():
+            return [*known, *_conditions(relation.condition)]
+        case relations.Windowed():
+            return _only(known, relation.shared_keys.__contains__)
+        case relations.Compute():
+            return _replaced(known, relation.values)
+        case relations.Aggregation() if relation.keys and not relation.sets:
+            return _only(known, set(relation.keys).__contains__)
+        case relations.Generate() | relations.Sort() | relations.Broadcast():
+            return known
+    return []
+
+
+def _prune_scan(scan: relations.TableScan, known: Known, settings: Settings) -> None:
+    partition_columns = set(scan.columns[len(scan.table.storage.columns) :])
+    if not partition_columns:
+        return
+    conditions = _only(known, partition_columns.__contains__)
+    if conditions:
+        scan.partition_filter = _joined("and", conditions)
+    else:
+        strict.check_unpruned_scan(scan.table, settings, scan.offset)
+
+
+def _prune_join(join: Join, known: Known, settings: Settings) -> None:
+    on = _conditions(join.condition) if join.condition else []
+    right = join.right_columns
+    if not any(_links(each, right) for each in [*_conjuncts(join.condition), *known]):
+        strict.check_cartesian_product(settings, join.offset)
+    everything = [*on, *known] if join.kind in ("inner", "semi") else on
+    equal = [each.arguments for each in everything if _is_column_equality(each) and _links(each, right)]
+    for is_right, side in enumerate((join.left, join.right)):
+
+        def owns(column: Column, is_right: int = is_right) -> bool:
+            return (column in right) == is_right
+
+        preserved = join.kind in ("full", "right" if is_right else "left")
+        nullable = join.kind in ("full", "left" if is_right else "right")
+        own = [each for each in _only(known, owns) if not nullable or _rejects_nulls(each)]
+        if not preserved:
+            own += _only(on, owns)
+            twins = {
+                a: b for pair in equal for a, b in (pair, pair[::-1]) if isinstance(a, Column) and not owns(a)
+            }
+            own += _replaced(_only([*known, *on], twins.__contains__), twins)
+        prune(side, settings, list(dict.fromkeys(own)))
+
+
+def _conjuncts(condition: Expression | None) -> list[Expression]:
+    if isinstance(condition, Call) and condition.name == "and":
+        return [each for argument in condition.arguments for each in _conjuncts(argument)]
+    return [condition] if condition else []
+
+
+def _conditions(condition: Expression) -> list[Expression]:
+    """What follows from the condition and can be tested anywhere."""
+    return _only(_conjuncts(condition), lambda column: True)
+
+
+def _only(known: Iterable[Expression], allowed: Callable[[Column], bool]) -> list[Expression]:
+    """What the conditions imply about the allowed columns alone."""
+    return [weaker for each in known if (weaker := _implied(each, allowed))]
+
+
+def _implied(condition: Expression, allowed: Callable[[Column], bool]) -> Expression | None:
+    if isinstance(condition, Call) and condition.name in ("and", "or"):
+        kept = _only(condition.arguments, allowed)
+        whole = len(kept) == len(condition.arguments)
+        if whole and all(new is old for new, old in zip(kept, condition.arguments, strict=True)):
+            return condition
+        return _joined(condition.name, kept) if kept and (whole or condition.name == "and") else None
+    has_column = False
+    for part in parts(condition):
+        if isinstance(part, Subquery) or (isinstance(part, Call) and part.volatile):
+            return None
+        if isinstance(part, Column):
+            if not allowed(part):
+                return None
+            has_column = True
+    return condition if has_column else None
+
+
+def _replaced(known: Known, values: Mapping[Column, Expression]) -> list[Expression]:
+    """The conditions over the columns' definitions. Such a condition can double at each step, so a huge one is dropped."""
+    if columns_in(known).isdisjoint(values):
+        return list(known)
+    replaced = (
+        rewritten(each, lambda part: values.get(part) if isinstance(part, Column) else None) for each in known
+    )
+    small = (each for each in replaced if next(islice(walk(each), _LARGEST_CONDITION, None), None) is None)
+    return _only(small, lambda column: True)
+
+
+def _joined(operator: str, conditions: Known) -> Expression:
+    if len(conditions) == 1:
+        return conditions[0]
+    return Call(BOOLEAN, balanced(operator.upper(), slots(len(conditions))), tuple(conditions), operator)
+
+
+def _links(condition: Expression, right: Collection[Column]) -> bool:
+    """Whether it is an equality between the two sides of a join."""
+    if not (isinstance(condition, Call) and condition.name in ("=", "<=>")):
+        return False
+    return len({column in right for column in columns_in([condition])}) == 2
+
+
+def _is_column_equality(condition: Expression) -> bool:
+    if not (isinstance(condition, Call) and condition.name == "=" and len(condition.arguments) == 2):
+        return False
+    first, second = condition.arguments
+    return isinstance(first, Column) and isinstance(second, Column) and first.type == second.type
+
+
+def _rejects_nulls(condition: Expression) -> bool:
+    """Whether it is never true of a row that an outer join has filled with NULLs."""
+    if isinstance(condition, Call) and condition.name in ("and", "or"):
+        return (any if condition.name == "and" else all)(map(_rejects_nulls, condition.arguments))
+    if isinstance(condition, Call) and condition.name == "isnotnull":
+        return _is_null(condition.arguments[0])
+    return _is_null(condition)
+
+
+def _is_null(value: Expression) -> bool:
+    if not isinstance(value, Call):
+        return isinstance(value, Reference)
+    deciding = value.arguments[:1] if value.name in ("in", "between") else value.arguments
+    return value.name in _NULL_IN_NULL_OUT and any(map(_is_null, deciding))

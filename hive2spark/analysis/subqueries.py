@@ -1,0 +1,47 @@
+"""Queries inside expressions: scalar, EXISTS and IN."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from hive2spark.analysis.environment import Enclosing
+from hive2spark.analysis.relations import Column, Relation, Subquery, with_values
+from hive2spark.errors import SemanticError
+from hive2spark.syntax.trees import InQuery
+from hive2spark.types.casts import convert
+from hive2spark.types.conversions import comparison_type
+from hive2spark.types.expressions import Call, Expression
+from hive2spark.types.model import BOOLEAN, DOUBLE, is_nested
+
+if TYPE_CHECKING:
+    from hive2spark.analysis.expressions import Binder
+
+
+def bind_subquery(node: exp.Expr, binder: Binder) -> Expression:
+    compilation, enclosing = binder.environment.compilation, Enclosing(binder)
+    tree = node.args["query"] if isinstance(node, InQuery) else node.this
+    result = replace(binder.environment, enclosing=enclosing).query(tree)
+
+    def query(relation: Relation, *columns: Column) -> Subquery:
+        type_ = columns[0].type if columns else BOOLEAN
+        return Subquery(type_, compilation.name("subquery"), relation, columns, tuple(enclosing.used))
+
+    if isinstance(node, exp.Exists):
+        return Call(BOOLEAN, "(EXISTS {0})", (query(result.relation),))
+    if len(result.outputs) != 1:
+        message = f"Invalid SubQuery expression: it must give one column, not {len(result.outputs)}"
+        raise SemanticError(message, code=10250)
+    (column,) = result.columns
+    if not isinstance(node, InQuery):
+        return query(result.relation, column)
+    value = binder.bind(node.this)
+    common = comparison_type(value.type, column.type)
+    if common is None and (is_nested(value.type) or is_nested(column.type)):
+        raise SemanticError(f"IN can't compare {value.type} with {column.type}", code=10016)
+    converted: dict[Column, Expression] = {}
+    member = compilation.stored(convert(column, common or DOUBLE), converted, "member")
+    members = query(with_values(result.relation, converted), member)
+    return Call(BOOLEAN, "(({0}) IN {1})", (convert(value, common or DOUBLE), members))

@@ -1,0 +1,166 @@
+"""Window functions, with the defaults of Hive's WindowingSpec."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from hive2spark.analysis import calls
+from hive2spark.analysis.comparable import comparable
+from hive2spark.analysis.expressions import Binder
+from hive2spark.analysis.relations import Column, Relation, SortKey, Windowed, columns_in, rewritten
+from hive2spark.errors import SemanticError, did_you_mean
+from hive2spark.syntax.trees import start_of
+from hive2spark.types import model
+from hive2spark.types.expressions import Aggregate, Call, Expression
+from hive2spark.types.literals import TRUE
+from hive2spark.udfs.registry import Kind
+
+_FRAMELESS = ("row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lead", "lag")
+_MOST_ROWS = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class _Window:
+    partition: Sequence[Expression]
+    order: Sequence[SortKey]
+    frame: str = ""
+    """Without one, Spark's default is Hive's."""
+
+    def over(self, call: Aggregate) -> Call:
+        frameless = call.name in _FRAMELESS
+        order = self.order or ([SortKey(TRUE)] if frameless or self.frame else [])
+        slots = iter(range(1, 1 + len(self.partition) + len(order)))
+        clauses = {
+            "PARTITION BY ": ", ".join(f"{{{next(slots)}}}" for _ in self.partition),
+            "ORDER BY ": ", ".join(f"{{{next(slots)}}}{key.direction}" for key in order),
+            "": "" if frameless else self.frame,
+        }
+        form = "{0} OVER (" + " ".join(words + text for words, text in clauses.items() if text) + ")"
+        return Call(call.type, form, (call, *self.partition, *(key.value for key in order)))
+
+
+class Windows:
+    """One SELECT's window calls, in layers: a call comes after those in its arguments."""
+
+    def __init__(self, select: exp.Expr) -> None:
+        self._named: dict[str, exp.Window] = {}
+        for window in select.args.get("windows") or []:
+            if self._named.setdefault(window.name, window) is not window:
+                raise SemanticError(f"The window {window.name} is defined twice", offset=start_of(window))
+        self._layers: list[Windowed] = []
+        self._levels: dict[Column, int] = {}
+
+    def bind(self, call: exp.Expr, window: exp.Window, binder: Binder) -> Expression:
+        environment = binder.environment
+        function = calls.function_of(call, environment)
+        if function.kind not in (Kind.AGGREGATE, Kind.WINDOW):
+            raise SemanticError(
+                f"{call.name} is not an aggregate or a window function, so it can't have OVER"
+            )
+        inner = replace(binder, aliases={}, window=window)
+        bound = self._bind_window(window, replace(inner, window=None))
+        value = calls.invoke(
+            function, call, calls.aggregate_arguments(call, inner), environment, windowed=True
+        )
+        environment.compilation.note(value, start_of(call))
+
+        def computed(part: Expression) -> Column | None:
+            if not isinstance(part, Aggregate):
+                return None
+            column = environment.compilation.column(call.name, part.type)
+            self._add(column, bound.over(part), bound.partition)
+            return column
+
+        return rewritten(value, computed)
+
+    def is_windowed(self, value: Expression) -> bool:
+        return not self._levels.keys().isdisjoint(columns_in([value]))
+
+    def applied(self, relation: Relation) -> Relation:
+        for layer in self._layers:
+            relation = replace(layer, input=relation)
+        return relation
+
+    def _add(self, column: Column, value: Expression, partition: Sequence[Expression]) -> None:
+        level = 1 + max((self._levels.get(used, -1) for used in columns_in([value])), default=-1)
+        keys = {key for key in partition if isinstance(key, Column)}
+        if level == len(self._layers):
+            self._layers.append(Windowed(Relation(), {}, keys))
+        self._layers[level].values[column] = value
+        self._layers[level].shared_keys &= keys
+        self._levels[column] = level
+
+    def _bind_window(self, window: exp.Window, binder: Binder) -> _Window:
+        chain = self._with_bases(window)
+        partition, order, frame = (
+            next((each.args[part] for each in chain if each.args.get(part)), [])
+            for part in ("partition_by", "order", "spec")
+        )
+        keys = [
+            SortKey(comparable(binder.bind(key.this)), key.args["desc"], key.args["nulls_first"])
+            for key in order
+        ]
+        bound = _Window([comparable(binder.bind(key)) for key in partition], keys)
+        return _framed(bound, frame) if isinstance(frame, exp.WindowSpec) else bound
+
+    def _with_bases(self, window: exp.Window) -> list[exp.Window]:
+        chain = {"": window}
+        while base := window.args.get("alias"):
+            if base.name in chain:
+                raise SemanticError(f"The window {base.name} is defined by itself", offset=start_of(base))
+            if base.name not in self._named:
+                hint = did_you_mean(base.name, self._named)
+                raise SemanticError(f"There is no window named {base.name}", offset=start_of(base), hint=hint)
+            window = chain[base.name] = self._named[base.name]
+        return list(chain.values())
+
+
+def _framed(window: _Window, frame: exp.WindowSpec) -> _Window:
+    start, end = ((frame.args[edge], frame.args[f"{edge}_side"]) for edge in ("start", "end"))
+    if start == (None, "following") or end == (None, "preceding") or _place(*start) > _place(*end):
+        raise SemanticError("A window's frame can't start after its end", offset=start_of(frame))
+    scale: int | None = 1
+    if frame.args["kind"] == "range" and (start[0] or end[0]):
+        if len(window.order) > 1:
+            raise SemanticError(
+                "Range value based Window Frame can have only 1 Sort Key", offset=start_of(frame)
+            )
+        key = window.order[0] if window.order else SortKey(TRUE)
+        measure, scale = _measure(key.value)
+        window = replace(window, order=[replace(key, value=measure)])
+    elif frame.args["kind"] == "rows":
+        start, end = ((None if (rows or 0) >= _MOST_ROWS else rows, side) for rows, side in (start, end))
+    text = f"{frame.args['kind']} BETWEEN {_boundary(*start, scale)} AND {_boundary(*end, scale)}"
+    return replace(window, frame=text.upper())
+
+
+def _place(distance: int | None, side: str) -> float:
+    return (float("inf") if distance is None else distance) * (-1 if side == "preceding" else 1)
+
+
+def _boundary(distance: int | None, side: str, scale: int | None) -> str:
+    if distance is None:
+        return f"UNBOUNDED {side}"
+    return f"{distance * scale} {side}" if distance and scale else "CURRENT ROW"
+
+
+def _measure(key: Expression) -> tuple[Expression, int | None]:
+    """A number that RANGE can measure as ValueBoundaryScanner does, and its steps to one of Hive's.
+
+    Between unequal values of any other type, Hive's distance is too great for every frame.
+    """
+    type_ = key.type
+    if type_ == model.DATE:
+        return Call(model.BIGINT, "CAST(unix_date({0}) AS BIGINT)", (key,)), 1
+    if type_ == model.TIMESTAMP:
+        return Call(model.BIGINT, "unix_millis({0})", (key,)), 1000
+    if not model.is_numeric(type_):
+        return key, None
+    # Spark adds the distance to the key in the key's own type, which must not overflow.
+    wide: model.HiveType = model.BIGINT if type_ in model.INTEGRALS else model.DOUBLE
+    if isinstance(type_, model.DecimalType):
+        wide = model.DecimalType(38, type_.scale)
+    return Call(wide, f"CAST({{0}} AS {wide.spark})", (key,)), 1
