@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hive2spark.catalog.model import Partition, Storage, Table, TableKind
 from hive2spark.catalog.partition_names import partition_name
 from hive2spark.errors import SemanticError, UnsupportedError
 from hive2spark.plan.base import Step
-from hive2spark.plan.queries import Query
+from hive2spark.plan.queries import Query, SharedSource
 from hive2spark.types.model import Field
-
-if TYPE_CHECKING:
-    from hive2spark.plan.queries import SharedSource
-
 
 _PLAIN_PROVIDERS = ("hive", "orc", "parquet")
 _SPARK_BUCKETS = "spark.sql.sources.schema.numBuckets"

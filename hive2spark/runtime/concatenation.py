@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _RCFILE = "org.apache.hadoop.hive.ql.io.RCFile"
 
 
-@execute.register
+@execute.register(Concatenate)
 def _concatenate(step: Concatenate, engine: Engine) -> None:
     files = engine.files
     storage = step.partition.storage if step.partition else step.table.storage

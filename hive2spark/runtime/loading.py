@@ -29,7 +29,7 @@ _NAMES = {
 }
 
 
-@execute.register
+@execute.register(Load)
 def _load(step: Load, engine: Engine) -> None:
     files, target = engine.files, step.target
     storage = partition_storages(target.table, [target.partition], engine)[target.partition]

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
-from hive2spark.plan.queries import Query
+from hive2spark.plan.queries import Query, SharedSource
 from hive2spark.runtime.hive_writer import input_size
 
 if TYPE_CHECKING:
-    from hive2spark.plan.queries import SharedSource
     from hive2spark.runtime.engine import Engine
 
 
@@ -25,11 +24,15 @@ def branch_frames(
     if source is None:
         yield _sized(queries, engine)
         return
+    # Without it, a small source would be kept in as many pieces as its last shuffle has.
+    engine.spark.conf.set("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", "true")
     shared = engine.frame(source.query)
     shared.createOrReplaceTempView(source.view)
     try:
         shared.persist(StorageLevel.MEMORY_AND_DISK)
-        yield _sized(queries, engine)
+        frames = _sized(queries, engine)
+        shared.count()  # Branches that started together could each compute a piece, on different executors.
+        yield frames
     finally:
         shared.unpersist()
         engine.spark._jsparkSession.sessionState().catalog().dropTempView(source.view)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _DATA_FOLDER = "data"
 
 
-@execute.register
+@execute.register(Export)
 def _export(step: Export, engine: Engine) -> None:
     files, table, location = engine.files, step.table, step.location
     settle(table, engine)
@@ -50,7 +50,7 @@ def _export(step: Export, engine: Engine) -> None:
         publication.publish([Delivery(Destination(location, replace=False), batches)])
 
 
-@execute.register
+@execute.register(Import)
 def _import(step: Import, engine: Engine) -> None:
     recover(step.source, publisher_for(engine))
     exported, partitions = read_metadata(step.source, engine.files)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
 
 
-@execute.register
+@execute.register(Write)
 def _write(step: Write, engine: Engine) -> None:
     outputs = [_placed(output, engine) for output in step.outputs]
     if any(_is_already_there(output.target, engine) for output in outputs):
@@ -52,7 +52,7 @@ def _write(step: Write, engine: Engine) -> None:
         publication.publish([_delivery(*pair, engine) for pair in zip(stagings, staged, strict=True)])
 
 
-@execute.register
+@execute.register(Truncate)
 def _truncate(step: Truncate, engine: Engine) -> None:
     table = step.table
     if table.partition_columns:
