@@ -120,7 +120,7 @@ def _table(parser: HiveParser) -> exp.Table:
     if parser.word() in ("select", "where", "join", "on", "lateral"):
         parser.fail("a table")
     name = clauses.table_name(parser)
-    table = parser.placed(exp.Table(this=name.name, db=name.database), start)
+    table = parser.placed(exp.Table(this=exp.Identifier(this=name.name), db=name.database), start)
     if parser.peek("(") and parser.kind(1) == TokenType.STRING and parser.word(2) == "=":
         table.set("properties", dict(parser.bracketed(_property)))
     table.set("sample", _sample(parser))
