@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Aggregate, Call, Expression
 from hive2spark.types.model import (
@@ -18,7 +16,7 @@ from hive2spark.types.model import (
     StructType,
     is_text,
 )
-from hive2spark.udfs.arguments import ANYTHING, Accepts, placeholders
+from hive2spark.udfs.arguments import ANYTHING, Accepts, one_of, placeholders
 from hive2spark.udfs.collecting import comparable, holds_map
 from hive2spark.udfs.many_rows import MEASURE_OR_TEXT, quantifier, refusal, row_form, row_type, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
@@ -73,11 +71,10 @@ def total(call: Invocation) -> Expression:
     return Aggregate(result, form, (value, _number(value)), name="sum", spark_differs=differs)
 
 
-@function("$sum0", "$sum0(x)", "The total, or 0 where there are no values.", Kind.AGGREGATE)
+@function("$sum0", "$sum0(n)", "The total of bigints, or 0 where there are no values.", Kind.AGGREGATE)
 def total_or_zero(call: Invocation) -> Expression:
-    summed = total(call)
-    values = count(replace(call, distinct=False))
-    return Call(summed.type, f"IF({{1}} = 0, CAST(0 AS {summed.type.spark}), {{0}})", (summed, values))
+    takes(call, one_of(BIGINT))
+    return Call(BIGINT, "coalesce({0}, 0L)", (total(call),))
 
 
 @function("avg", "avg(x)", "The mean of the values that are numbers.", Kind.AGGREGATE)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from hive2spark.quoting import quote_name
 from hive2spark.types import model
 from hive2spark.types.expressions import Aggregate, Call, Expression
 from hive2spark.types.model import ArrayType, Field, HiveType, MapType, StructType
+from hive2spark.types.nesting import each_element, members, rebuilt
 from hive2spark.udfs.arguments import Accepts
-from hive2spark.udfs.many_rows import generic_routine, hive_aggregate, quantifier, takes
+from hive2spark.udfs.many_rows import generic_routine, hive_aggregate, quantifier, row_type, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
 
 _COLLECTABLE = Accepts("anything but a union", lambda type_: not isinstance(type_, model.UnionType))
 # These reach Hive's class and come back unchanged, on every version of Spark.
 _PORTABLE = (model.BOOLEAN, *model.INTEGRALS, model.FLOAT, model.DOUBLE, model.DATE)
 _OTHER_ORDER = "collect_set() gives its elements in another order"
+_FIRST_OF_EACH = (
+    "transform(array(named_struct('items', {0}, 'keys', {1})), _all -> transform("
+    "array_distinct(_all.keys), _key -> _all.items[array_position(_all.keys, _key) - 1]))[0]"
+)
 
 
 @function("collect_list", "collect_list(x)", "An array of the values that aren't NULL.", Kind.AGGREGATE)
@@ -32,10 +36,8 @@ def collect_set(call: Invocation) -> Expression:
     (value,) = takes(call, _COLLECTABLE)
     result = ArrayType(value.type)
     if holds_map(value.type):
-        key = _comparable_form(value.type, "_item")
-        firsts = "transform(array_distinct(_keys), _key -> _items[array_position(_keys, _key) - 1])"
-        keyed = f"transform(array(transform(_items, _item -> {key})), _keys -> {firsts})[0]"
-        return Call(result, f"transform(array({{0}}), _items -> {keyed})[0]", (_all(value),))
+        values = _all(value)
+        return Call(result, _FIRST_OF_EACH, (values, comparable(values)))
     if quantifier(call):  # Hive finds the distinct values by sorting them.
         return Call(result, "sort_array({0})", (Aggregate(result, "collect_set({0})", (value,)),))
     if value.type in _PORTABLE or model.is_text(value.type):
@@ -60,35 +62,11 @@ def comparable(value: Expression) -> Expression:
     """Spark compares no maps. Each becomes its entries, sorted, which are equal where the maps are."""
     if not holds_map(value.type):
         return value
-    return Call(_comparable_type(value.type), _comparable_form(value.type, "({0})"), (value,))
-
-
-def _comparable_type(type_: HiveType) -> HiveType:
-    match type_:
-        case ArrayType():
-            return ArrayType(_comparable_type(type_.element))
-        case MapType():
-            return ArrayType(
-                StructType((Field("key", type_.key), Field("value", _comparable_type(type_.value))))
-            )
-        case StructType():
-            fields = enumerate(type_.fields, 1)
-            return StructType(tuple(Field(f"col{at}", _comparable_type(it.type)) for at, it in fields))
-    return type_
-
-
-def _comparable_form(type_: HiveType, sql: str) -> str:
-    """An inner lambda may hide `_part`, as it needs nothing of the outer one."""
-    if isinstance(type_, MapType):
-        values = _comparable_form(type_.value, "_part")
-        return f"sort_array(map_entries(transform_values({sql}, (_key, _part) -> {values})))"
-    if isinstance(type_, ArrayType):
-        return f"transform({sql}, _part -> {_comparable_form(type_.element, '_part')})"
-    if isinstance(type_, StructType):
-        names = (quote_name(field.name).replace("{", "{{").replace("}", "}}") for field in type_.fields)
-        fields = ", ".join(
-            f"'col{at}', {_comparable_form(field.type, f'{sql}.{name}')}"
-            for at, (field, name) in enumerate(zip(type_.fields, names, strict=True), 1)
-        )
-        return f"IF({sql} IS NULL, NULL, named_struct({fields}))"
-    return sql
+    if isinstance(value.type, ArrayType):
+        return each_element(value, comparable)
+    if isinstance(value.type, MapType):
+        entry = StructType((Field("key", value.type.key), Field("value", value.type.value)))
+        entries = comparable(Call(ArrayType(entry), "map_entries({0})", (value,)))
+        return Call(entries.type, "sort_array({0})", (entries,))
+    parts = [comparable(member) for member in members(value)]
+    return rebuilt(value, row_type(parts), parts)

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from hive2spark.analysis.expressions import Binder
+from hive2spark.analysis.selects import new_environment
 from hive2spark.analysis.user_functions import Definition, find_definition
 from hive2spark.catalog.model import JavaFunction, Resource
 from hive2spark.context import Context, Macro, PythonFunction
@@ -15,6 +17,7 @@ from hive2spark.lowering.dispatch import lower
 from hive2spark.paths import Paths, split_location
 from hive2spark.plan.base import Plan, Show
 from hive2spark.plan.functions import DefineFunction, DefineMacro, RemoveFunction
+from hive2spark.quoting import quote_name
 from hive2spark.syntax.functions import (
     CreateFunction,
     CreateMacro,
@@ -24,10 +27,13 @@ from hive2spark.syntax.functions import (
     ReloadFunctions,
     ShowFunctions,
 )
+from hive2spark.syntax.limits import room_to_recurse
+from hive2spark.types.expressions import Expression, Reference
 from hive2spark.types.model import PRIMITIVES, STRING, Field
 from hive2spark.udfs.registry import FUNCTIONS, Function
 
 _LISTING = (Field("tab_name", STRING),)
+_KEPT = "#"
 _CASTS = {primitive.name for primitive in PRIMITIVES} | {"char", "varchar", "decimal"}
 
 
@@ -48,7 +54,16 @@ def _create_function(statement: CreateFunction, context: Context) -> Plan:
 def _create_macro(statement: CreateMacro, context: Context) -> Plan:
     _require_bare(statement.name)
     _check_macro(statement, context)
-    return Plan((DefineMacro(statement.name.name, Macro(statement.parameters, statement.body)),))
+    # Hive binds the body now, so it must go on calling what its names mean now.
+    body, kept = statement.body.copy(), {}
+    generation = sum(_KEPT in name for name in context.functions)
+    for call in body.find_all(exp.Anonymous):
+        if (temporary := context.functions.get(call.name)) is not None:
+            call.set("this", f"{call.name}{_KEPT}{generation}")
+            kept[call.name] = temporary
+        elif isinstance(permanent := find_definition(call.name, context), JavaFunction):
+            call.set("this", f"{permanent.database}.{permanent.name}")
+    return Plan((DefineMacro(statement.name.name, Macro(statement.parameters, body), tuple(kept.items())),))
 
 
 @lower.register
@@ -79,7 +94,8 @@ def _reload_functions(statement: ReloadFunctions, context: Context) -> Plan:
 def _show_functions(statement: ShowFunctions, context: Context) -> Plan:
     catalog = context.catalog
     permanent = (f"{db}.{name}" for db in catalog.database_names() for name in catalog.function_names(db))
-    names = sorted({*FUNCTIONS, *context.functions, *permanent} - _CASTS)
+    temporary = (name for name in context.functions if _KEPT not in name)
+    names = sorted({*FUNCTIONS, *temporary, *permanent} - _CASTS)
     if statement.pattern is not None:
         patterns = [statement.pattern]
         if statement.like:
@@ -137,6 +153,9 @@ def _check_macro(statement: CreateMacro, context: Context) -> None:
             f"The macro takes [{', '.join(types)}], but its body uses [{', '.join(sorted(used))}]",
             offset=statement.name.offset,
         )
+    names: dict[str, Expression] = {name: Reference(type_, quote_name(name)) for name, type_ in types.items()}
+    with room_to_recurse():
+        Binder(new_environment(context), aliases=names).bind(statement.body)
 
 
 def _require_bare(name: FunctionName) -> None:

@@ -12,7 +12,7 @@ from hive2spark.plan.base import Step
 from hive2spark.types.expressions import Routine
 
 if TYPE_CHECKING:
-    from hive2spark.context import Macro
+    from hive2spark.context import Macro, PythonFunction
 
 
 def java_routine(java_class: str) -> Routine:
@@ -33,6 +33,8 @@ class DefineFunction(Step):
 class DefineMacro(Step):
     name: str
     macro: Macro
+    kept: tuple[tuple[str, JavaFunction | Macro | PythonFunction], ...] = ()
+    """The temporary functions that the body calls, under names that no statement can replace or drop."""
 
     def describe(self) -> str:
         return f"Create macro {self.name}"

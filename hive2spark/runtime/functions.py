@@ -115,7 +115,7 @@ def _define_function(step: DefineFunction, engine: Engine) -> None:
 
 @execute.register(DefineMacro)
 def _define_macro(step: DefineMacro, engine: Engine) -> None:
-    engine.context.functions[step.name] = step.macro
+    engine.context.functions.update([*step.kept, (step.name, step.macro)])
 
 
 @execute.register(RemoveFunction)

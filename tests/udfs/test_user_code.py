@@ -1,0 +1,189 @@
+"""Users' Java classes, Python functions and scripts."""
+
+import shutil
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pyspark
+import pytest
+
+from hive2spark import HiveSession
+from hive2spark.errors import HiveError
+
+IMPORTS = """package shop;
+import java.util.*;
+import org.apache.hadoop.hive.ql.exec.*;
+import org.apache.hadoop.hive.ql.metadata.HiveException;
+import org.apache.hadoop.hive.ql.udf.UDFType;
+import org.apache.hadoop.hive.ql.udf.generic.*;
+import org.apache.hadoop.hive.serde2.objectinspector.*;
+import org.apache.hadoop.hive.serde2.objectinspector.primitive.*;
+"""
+CLASSES = {
+    "Shout": """public class Shout extends UDF {
+        public String evaluate(String text) { return text == null ? null : text.toUpperCase() + "!"; }
+        public Long evaluate(Long a, Long b) { return a + b; }
+    }""",
+    "Ticket": """@UDFType(deterministic = false, stateful = true)
+    public class Ticket extends UDF {
+        private long last;
+        public long evaluate() { return ++last; }
+    }""",
+    "Twice": """public class Twice extends GenericUDF {
+        public ObjectInspector initialize(ObjectInspector[] given) throws UDFArgumentException {
+            if (given.length != 1) throw new UDFArgumentException("one value, please");
+            return ObjectInspectorFactory.getStandardListObjectInspector(given[0]);
+        }
+        public Object evaluate(DeferredObject[] given) throws HiveException {
+            return Arrays.asList(given[0].get(), given[0].get());
+        }
+        public String getDisplayString(String[] given) { return "twice"; }
+    }""",
+    "Product": """public class Product extends UDAF {
+        public static class Evaluator implements UDAFEvaluator {
+            private long product = 1;
+            public void init() { product = 1; }
+            public boolean iterate(Long n) { if (n != null) product *= n; return true; }
+            public Long terminatePartial() { return product; }
+            public boolean merge(Long n) { return iterate(n); }
+            public Long terminate() { return product; }
+        }
+    }""",
+    "Letters": """public class Letters extends GenericUDTF {
+        public StructObjectInspector initialize(ObjectInspector[] given) {
+            return ObjectInspectorFactory.getStandardStructObjectInspector(
+                Arrays.asList("letter"),
+                Arrays.<ObjectInspector>asList(PrimitiveObjectInspectorFactory.javaStringObjectInspector));
+        }
+        public void process(Object[] given) throws HiveException {
+            for (String letter : given[0].toString().split("")) forward(new Object[] {letter});
+        }
+        public void close() {}
+    }""",
+    "Pipes": """public class Pipes extends org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe {
+        public Pipes() throws Exception {}
+        public void initialize(org.apache.hadoop.conf.Configuration conf, Properties table)
+                throws org.apache.hadoop.hive.serde2.SerDeException {
+            table.setProperty("field.delim", "|");
+            super.initialize(conf, table);
+        }
+    }""",
+}
+NUMBERS = "(SELECT explode(array(2, 3, 3)) AS n) numbers"
+
+
+@pytest.fixture(scope="module")
+def jar(tmp_path_factory):
+    if not shutil.which("javac"):
+        pytest.skip("needs javac")
+    folder = tmp_path_factory.mktemp("java")
+    for name, source in CLASSES.items():
+        (folder / f"{name}.java").write_text(IMPORTS + source)
+    (folder / "classes").mkdir()
+    jars = Path(pyspark.__file__).parent / "jars" / "*"
+    sources = [f"{name}.java" for name in CLASSES]
+    subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", "classes", *sources], cwd=folder, check=True)
+    return Path(shutil.make_archive(str(folder / "shop"), "zip", folder / "classes")).rename(
+        folder / "shop.jar"
+    )
+
+
+def test_java_functions_of_each_kind(hive, jar):
+    hive.run(f"ADD JAR {jar}")
+    for name in ("Shout", "Twice", "Product", "Letters"):
+        hive.run(f"CREATE TEMPORARY FUNCTION {name} AS 'shop.{name}'")
+    assert hive.lines(f"""
+        SELECT shout('a'), shout(n, 1), twice(n / 2) FROM {NUMBERS} WHERE n = 3 LIMIT 1;
+        SELECT product(n), product(DISTINCT n) FROM {NUMBERS};
+        SELECT product(n) OVER (ORDER BY n) FROM {NUMBERS};
+        SELECT n, letter FROM {NUMBERS} LATERAL VIEW letters('ab') made WHERE n = 2;
+    """) == ["A!\t4\t[1.5,1.5]", "18\t6", "2", "18", "18", "2\ta", "2\tb"]
+    with pytest.raises(HiveError, match=r"10014.*one value, please"):
+        hive.run("SELECT twice(1, 2)")
+
+
+def test_stateful_function_runs_once_a_row(hive, jar):
+    assert hive.lines(f"""
+        CREATE TEMPORARY FUNCTION ticket AS 'shop.Ticket' USING JAR '{jar}';
+        SELECT greatest(ticket(), 0), nvl(ticket() % 10, 0) FROM {NUMBERS};
+    """) == ["1\t1", "2\t2", "3\t3"]
+
+
+def test_temporary_function_hides_a_built_in_until_dropped(hive, jar):
+    assert hive.lines(f"""
+        CREATE TEMPORARY FUNCTION upper AS 'shop.Shout' USING JAR '{jar}';
+        SELECT upper('a');
+        DROP TEMPORARY FUNCTION upper;
+        SELECT upper('a');
+    """) == ["A!", "A"]
+
+
+def test_permanent_function_serves_other_sessions(hive, spark, jar):
+    hive.run(f"CREATE DATABASE tools; CREATE FUNCTION tools.shout AS 'shop.Shout' USING JAR '{jar}'")
+    with HiveSession(spark) as other:
+        assert other.lines("""
+            RELOAD FUNCTION; SELECT tools.shout('a'); USE tools; SELECT shout('b');
+            SHOW FUNCTIONS LIKE 'tools.*'; DESCRIBE FUNCTION EXTENDED shout;
+        """) == [
+            *("A!", "B!", "tools.shout", "There is no documentation for function 'shout'"),
+            *("Function class:shop.Shout", "Function type:PERSISTENT", f"Resource:{jar}"),
+        ]
+        with pytest.raises(HiveError, match="already exists"):
+            other.run("CREATE FUNCTION shout AS 'shop.Twice'")
+        other.run("DROP FUNCTION shout")
+    with pytest.raises(HiveError, match="10011"):
+        hive.run("SELECT tools.shout('a')")
+
+
+def test_serde_from_an_added_jar(hive, jar, tmp_path):
+    (tmp_path / "rows").write_text("1|a\n")
+    assert hive.lines(f"""
+        ADD JAR {jar};
+        CREATE EXTERNAL TABLE piped (n int, s string) ROW FORMAT SERDE 'shop.Pipes' LOCATION '{tmp_path}';
+        SELECT s, n FROM piped;
+    """) == ["a\t1"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "problem"),
+    [
+        ("ADD JAR /nowhere/udfs.jar", "does not exist"),
+        ("ADD FILE /nowhere/x.py", "does not exist"),
+        ("CREATE TEMPORARY FUNCTION f AS 'shop.Missing'", "shop.Missing not found"),
+        ("CREATE FUNCTION f AS 'java.lang.String'", "is not a UDF"),
+    ],
+)
+def test_refuses(hive, statement, problem):
+    with pytest.raises(HiveError, match=problem):
+        hive.run(statement)
+    assert hive.lines("LIST JARS; LIST FILES; DESCRIBE FUNCTION f") == ["Function 'f' does not exist."]
+
+
+def test_script_is_found_by_name_and_can_be_replaced(hive, tmp_path):
+    for folder, word in (("old", "one"), ("old", "two"), ("new", "six")):
+        script = tmp_path / folder / "greet.py"
+        script.parent.mkdir(exist_ok=True)
+        script.write_text(f"#!/usr/bin/env python3\nimport sys\nfor _ in sys.stdin: print('{word}')\n")
+        command = "greet.py" if folder == "old" else "python3 greet.py"
+        assert hive.lines(f"ADD FILE {script}; SELECT TRANSFORM (1) USING '{command}' AS (word)") == [word]
+
+
+def test_archive_is_unpacked_under_its_name(hive, tmp_path):
+    (tmp_path / "run.sh").write_text("sed s/1/one/\n")
+    with tarfile.open(tmp_path / "kit.tar.gz", "w:gz") as archive:
+        archive.add(tmp_path / "run.sh", "run.sh")
+    script = f"ADD ARCHIVE {tmp_path}/kit.tar.gz; SELECT TRANSFORM (1) USING 'sh kit.tar.gz/run.sh' AS (word)"
+    assert hive.lines(script) == ["one"]
+
+
+def test_python_results_take_the_declared_type(hive):
+    hive.register_function("square", lambda n: n * n, "double")
+    hive.register_function("code", lambda n: n * 111, "varchar(2)")
+    hive.register_function(
+        "pair", lambda n: {"all": [n, None], "half": n / 2}, "struct<half:decimal(3,1),all:array<double>>"
+    )
+    assert hive.lines("SELECT square(3), code(3), pair(3)") == ['9.0\t33\t{"half":1.5,"all":[3.0,null]}']
+    hive.register_function("big", lambda: 128, "tinyint")
+    with pytest.raises(HiveError, match="128 is not a value of type tinyint"):
+        hive.run("SELECT big()")
