@@ -23,7 +23,6 @@ from hive2spark.script.limits import MAX_SOURCE_DEPTH
 from hive2spark.script.positions import Passage, Script
 from hive2spark.script.reading import UnreadableScriptError, read_file
 from hive2spark.script.splitting import split, undecoded_offset
-from hive2spark.script.variables import undefined_names
 from hive2spark.settings.secrets import redact
 from hive2spark.state import SessionState
 
@@ -218,8 +217,6 @@ def _locate(error: HiveError, statement: Passage) -> HiveError:
         error.place = replace(place, line_text=redact(place.line_text))
         error.message = redact(error.message)
         error.args = (error.message,)
-        if isinstance(error, ParseError) and not error.hint and (names := undefined_names(statement.text)):
-            error.hint = f"${{{names[0]}}} has no value."
     return error
 
 

@@ -68,11 +68,6 @@ class Variables:
         return edits
 
 
-def undefined_names(text: str) -> list[str]:
-    """The references that substitution left in a text."""
-    return list(dict.fromkeys(_REFERENCE.findall(text)))
-
-
 def _check_length(length: int) -> None:
     if length > MAX_STATEMENT_CHARACTERS:
         raise SemanticError(f"The statement is longer than {MAX_STATEMENT_CHARACTERS:,} characters")
