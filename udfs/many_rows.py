@@ -18,8 +18,6 @@ def takes(
     call: Invocation, *parameters: Accepts, optional: int = 0, repeated: bool = False
 ) -> tuple[Expression, ...]:
     """The arguments, if they fit. Hive gives these functions' errors no number."""
-    if call.star:
-        raise refusal(call, "does not take *")
     try:
         return checked(call, *parameters, optional=optional, repeated=repeated)
     except SemanticError as error:

@@ -170,7 +170,6 @@ def test_decimal_mean_is_rounded_once(hive):
     [
         ("count(n, s)", "only with DISTINCT"),
         ("count()", "at least 1 argument"),
-        ("max(*)", r"does not take \*"),
         ("max(array(map(1, 2)))", "without maps"),
         ("sum(NULL)", "not void"),
         ("avg(true)", "not boolean"),
