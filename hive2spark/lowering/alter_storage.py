@@ -1,4 +1,4 @@
-"""The forms of ALTER TABLE that apply alike to a table and to a partition (DDLTask.alterTableOrSinglePartition)."""
+"""The forms of ALTER TABLE that apply alike to a table and to a partition, as DDLTask has them."""
 
 from __future__ import annotations
 

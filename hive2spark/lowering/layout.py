@@ -18,7 +18,7 @@ _AS_HIVEQL = str.maketrans({**_CONTROLS, "'": "\\'", ";": "\\;"})
 def shown(lines: Iterable[str], *headers: str) -> Plan:
     """Hive writes the lines to a file and reads it as a table, whose NULL is a space.
 
-    So a line break starts a row, a short row is filled up, and a long one is cut. A lone column keeps its tabs.
+    So a line break starts a row, a short row is filled up, and a long one is cut. A lone column keeps tabs.
     """
     rows = [row for line in lines for row in re.split(r"\r\n|\r|\n", line)]
     count = len(headers)

@@ -88,7 +88,7 @@ def _check_dropped_database(database: Database, cascade: bool, engine: Engine) -
 
 
 def _without_database(name: str, engine: Engine) -> Engine:
-    """The engine as the guard should see it: every other database's folder is protected, but not this one's."""
+    """The engine as the guard should see it, so that it protects only the other databases' folders."""
     catalog, others = engine.context.catalog, MemoryCatalog()
     for other in filter(None, map(catalog.database, set(catalog.database_names()) - {name})):
         (others.alter_database if other.name == "default" else others.create_database)(other)

@@ -129,7 +129,7 @@ def altered_partition_entry(stored: Struct, table: Table, old: Partition, new: P
 
 
 def patched(stored: Any, old: Any, new: Any) -> Any:
-    """`stored`, with only the differences between `old` and `new`. What our model leaves out stays as it is."""
+    """`stored`, with only the differences between `old` and `new`. What our model leaves out stays."""
     if not all(isinstance(value, dict) for value in (stored, old, new)):
         return stored if old == new and stored is not None else new
     merged = type(stored)(stored)

@@ -100,10 +100,8 @@ def _assignment(parser: HiveParser) -> PartitionTerm:
 
 def _comparison(parser: HiveParser) -> PartitionTerm:
     offset, name = parser.offset, parser.identifier()
-    for operator in _COMPARISONS:
-        if parser.accept(operator):
-            return PartitionTerm(name, parser.constant(), operator, offset)
-    parser.fail("a comparison")
+    operator = parser.take() if parser.word() in _COMPARISONS else parser.fail("a comparison")
+    return PartitionTerm(name, parser.constant(), operator, offset)
 
 
 def file_format(parser: HiveParser) -> FileFormat:

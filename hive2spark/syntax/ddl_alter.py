@@ -195,10 +195,12 @@ def _action(parser: HiveParser, forms: Mapping[str, Callable[[HiveParser], Actio
     for start in ("ARCHIVE", "UNARCHIVE", "SET SKEWED LOCATION"):
         if parser.peek(*start.split()):
             raise UnsupportedError(f"ALTER TABLE ... {start} is not supported", offset=parser.offset)
-    for start in sorted(forms, key=len, reverse=True):
-        if parser.accept(*start.split()):
-            return forms[start](parser)
-    parser.fail("a change such as ADD, DROP, RENAME or SET")
+    starts = [start for start in forms if parser.peek(*start.split())]
+    if not starts:
+        parser.fail("a change such as ADD, DROP, RENAME or SET")
+    longest = max(starts, key=len)
+    parser.expect(*longest.split())
+    return forms[longest](parser)
 
 
 def _terms(parser: HiveParser, *, comparisons: bool = False) -> Terms:

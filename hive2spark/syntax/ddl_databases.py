@@ -80,12 +80,9 @@ def alter(parser: HiveParser) -> Statement:
     parser.expect("SET")
     if parser.accept("DBPROPERTIES"):
         return SetDatabaseProperties(database, properties(parser))
-    for owner_type in ("USER", "ROLE", "GROUP"):
-        if parser.accept("OWNER", owner_type):
-            return SetDatabaseOwner(
-                database, owner_type, parser.take() if parser.at_name() else parser.fail("a name")
-            )
-    parser.fail("DBPROPERTIES, OWNER USER or OWNER ROLE")
+    if not (parser.accept("OWNER") and parser.word() in ("user", "role", "group") and parser.at_name(1)):
+        parser.fail("DBPROPERTIES, OWNER USER name or OWNER ROLE name")
+    return SetDatabaseOwner(database, parser.take().upper(), parser.take())
 
 
 def drop(parser: HiveParser) -> Statement:

@@ -109,9 +109,9 @@ def show(parser: HiveParser) -> Statement:
         return ShowProperties(name, key)
     if parser.accept("CREATE", "DATABASE") or parser.accept("CREATE", "SCHEMA"):
         return ShowCreateDatabase(database_name(parser))
-    if parser.accept("CREATE", "TABLE"):
-        return ShowCreateTable(clauses.table_name(parser))
-    parser.fail("DATABASES, TABLES, VIEWS, PARTITIONS, COLUMNS, TBLPROPERTIES, FUNCTIONS or CREATE")
+    if not parser.accept("CREATE", "TABLE"):
+        parser.fail("DATABASES, TABLES, VIEWS, PARTITIONS, COLUMNS, TBLPROPERTIES, FUNCTIONS or CREATE")
+    return ShowCreateTable(clauses.table_name(parser))
 
 
 def _option(parser: HiveParser, word: str) -> bool:
