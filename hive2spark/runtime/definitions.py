@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hive2spark.catalog.memory import MemoryCatalog
 from hive2spark.catalog.model import Database, Table, TableKind
 from hive2spark.catalog.partition_names import partition_name
 from hive2spark.errors import ExecutionError
 from hive2spark.plan import definitions as steps
 from hive2spark.runtime.dispatch import execute
-from hive2spark.runtime.guards import refuse_if_any_protected
+from hive2spark.runtime.guards import refuse_if_any_protected, refuse_if_protected
 from hive2spark.runtime.metastore_client import TRASH_INTERVAL
 from hive2spark.runtime.recovery import settle
 
@@ -33,7 +30,7 @@ def _change(step: steps.CatalogChange, engine: Engine) -> None:
         case steps.DropPartitions(table, names):
             _check_dropped(_owned_partition_folders(table, names, engine), engine)
         case steps.RenamePartition(table, old) if table.kind is TableKind.MANAGED and old.storage.location:
-            refuse_if_any_protected([old.storage.location], engine)
+            refuse_if_protected(old.storage.location, engine)
         case steps.ExchangePartitions():
             _prepare_exchange(step, engine)
     steps.apply_change(step, engine.context)
@@ -69,8 +66,10 @@ def _owned_partition_folders(table: Table, names: Sequence[str], engine: Engine)
     return [partition.storage.location for partition in found if partition.storage.location]
 
 
-def _check_dropped(folders: Sequence[str], engine: Engine) -> None:
-    refuse_if_any_protected(folders, engine)
+def _check_dropped(folders: Sequence[str], engine: Engine, *, going: str | None = None) -> None:
+    """`going` is a database that is dropped with them."""
+    staying = (name for name in engine.context.catalog.database_names() if name != going)
+    refuse_if_any_protected(folders, staying, engine)
     if interval := engine.context.settings.get(TRASH_INTERVAL):
         engine.hadoop_conf.set(TRASH_INTERVAL, interval)
 
@@ -84,17 +83,7 @@ def _check_dropped_database(database: Database, cascade: bool, engine: Engine) -
         if table := catalog.table(database.name, name):
             settle(table, engine)
             folders += _owned_folders(table, engine)
-    _check_dropped(folders, _without_database(database.name, engine))
-
-
-def _without_database(name: str, engine: Engine) -> Engine:
-    """The engine as the guard should see it, so that it protects only the other databases' folders."""
-    catalog, others = engine.context.catalog, MemoryCatalog()
-    for other in filter(None, map(catalog.database, set(catalog.database_names()) - {name})):
-        (others.alter_database if other.name == "default" else others.create_database)(other)
-    seen = copy(engine)
-    seen.context = replace(engine.context, catalog=others)
-    return seen
+    _check_dropped(folders, engine, going=database.name)
 
 
 def _prepare_exchange(step: steps.ExchangePartitions, engine: Engine) -> None:

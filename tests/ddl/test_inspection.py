@@ -93,7 +93,8 @@ def test_show_create_database(ddl):
 
 def test_show_lists_what_matches(ddl):
     ddl(
-        "CREATE DATABASE d; CREATE TABLE d.sales_a (a INT); CREATE TABLE d.sales_b (a INT); CREATE TABLE d.x (a INT)"
+        """CREATE DATABASE d; CREATE TABLE d.x (a INT);
+        CREATE TABLE d.sales_a (a INT); CREATE TABLE d.sales_b (a INT)"""
     )
     assert ddl("SHOW TABLES IN d LIKE 'SALES*'") == ["sales_a", "sales_b"]
     assert ddl("SHOW TABLES FROM d '*_b|x'") == ["sales_b", "x"]
