@@ -42,6 +42,8 @@ class Binder:
     windows: Windows | None = None
     aliases: Mapping[str, Expression] = field(default_factory=dict)
     """Names that hide the scope's: those of the select list, or a macro's parameters."""
+    fallbacks: Mapping[str, exp.Expr] = field(default_factory=dict)
+    """The select list's aliases, which HAVING and a grouped query's windows use for a name that is no key."""
     window: exp.Window | None = None
     """In a window function's arguments, its window, which a bare LEAD or LAG takes."""
 
@@ -82,9 +84,12 @@ class Binder:
     def value_of(self, binding: Binding, node: exp.Expr) -> Expression:
         if self.keys is None:
             return binding.column
-        if key := self.keys.get(self.environment.compilation.signature(binding.column)):
+        if key := self._key(binding):
             return key
         raise self._not_a_key(binding.name, node)
+
+    def _key(self, binding: Binding) -> Expression | None:
+        return self.keys.get(self.environment.compilation.signature(binding.column)) if self.keys else None
 
     def ungrouped(self) -> Binder:
         """For an aggregate's arguments."""
@@ -173,6 +178,8 @@ class Binder:
         return interval_of(self.bind(node.this), unit)
 
     def _column(self, table: str | None, name: str, node: exp.Expr) -> Expression:
+        if not table and name in self.fallbacks and not any(map(self._key, self.scope.matches(None, name))):
+            return replace(self, fallbacks={}, windows=None).bind(self.fallbacks[name])
         if binding := self.scope.find(table, name, start_of(node)):
             self.environment.spell(node, spelling(binding))
             return self.value_of(binding, node)
@@ -206,6 +213,9 @@ class Binder:
             return SemanticError(
                 f"Invalid column reference '{name}'", code=10002, hint=did_you_mean(name, names)
             )
+        if self.grouping and not self.aliases:
+            message = f"Expression not in GROUP BY key '{name}', and no table has such a column"
+            return SemanticError(message, code=10025, hint=did_you_mean(name, names))
         names = list(dict.fromkeys([*self.aliases, *names]))
         shown = ", ".join(names[:40]) + (", ..." if len(names) > 40 else "")
         message = f"Invalid table alias or column reference '{name}': (possible column names are: {shown})"

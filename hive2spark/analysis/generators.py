@@ -28,7 +28,7 @@ def bind_selected(select: exp.Expr, binder: Binder) -> Expression:
     first, *others = select.expressions
     if others:
         message = "Only a single expression in the SELECT clause is supported with UDTF's"
-        raise SemanticError(message, code=10075, offset=start_of(others[0]), hint="Use a LATERAL VIEW.")
+        raise SemanticError(message, offset=start_of(others[0]), hint="Use a LATERAL VIEW.")
     return _bind_generator(first.this if isinstance(first, exp.Alias | exp.Aliases) else first, binder)
 
 

@@ -131,7 +131,7 @@ def _implied(condition: Expression, allowed: Callable[[Column], bool]) -> Expres
 
 
 def _replaced(known: Known, values: Mapping[Column, Expression]) -> list[Expression]:
-    """The conditions over the columns' definitions. Such a condition can double at each step, so a huge one is dropped."""
+    """The conditions over the columns' definitions. One may double at each step, so a huge one goes."""
     if columns_in(known).isdisjoint(values):
         return list(known)
     replaced = (

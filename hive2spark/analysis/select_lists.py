@@ -29,7 +29,8 @@ class Item:
 
 def bind_items(select: exp.Expr, binder: Binder) -> list[Item]:
     compilation, distinct = binder.environment.compilation, select.args.get("distinct")
-    items = []
+    first_number = 0 if select.args.get("hint") is None else 1  # Hive counts a hint as an item.
+    items: list[Item] = []
     for index, node in enumerate(select.expressions):
         if isinstance(node, exp.Aliases) and len(node.expressions) > 1:
             raise SemanticError(
@@ -43,7 +44,9 @@ def bind_items(select: exp.Expr, binder: Binder) -> list[Item]:
             continue
         tree = node.this if isinstance(node, exp.Alias | exp.Aliases) else node
         signature = binder.signature(tree) if distinct else None
-        items.append(Item(*_name(node, index, binder), binder.bind(tree), signature))
+        # Hive names a view's columns from its expanded text, which has no `*`.
+        number = first_number + (index if binder.environment.edits is None else len(items))
+        items.append(Item(*_name(node, number, binder), binder.bind(tree), signature))
     return items
 
 

@@ -16,7 +16,7 @@ from hive2spark.analysis.ordering import Ordering
 from hive2spark.analysis.relations import Aggregation, Column, Filter, Relation, with_values
 from hive2spark.analysis.scopes import Binding, Result, Scope, Source
 from hive2spark.analysis.scripts import bind_script
-from hive2spark.analysis.select_lists import Item, bind_items
+from hive2spark.analysis.select_lists import bind_items
 from hive2spark.analysis.set_operations import bind_set_chain
 from hive2spark.analysis.sources import bind_from
 from hive2spark.analysis.values import bind_values
@@ -70,34 +70,24 @@ class _Block:
     def __init__(self, select: exp.Expr, rows: Binder, relation: Relation) -> None:
         self._relation = relation
         self._having: exp.Expr | None = select.args.get("having")
-        self._windows = Windows(select)
         self._grouping = Grouping(select, rows) if is_grouped(select, rows.environment) else None
         if self._having and not self._grouping:
             raise SemanticError("HAVING specified without GROUP BY", offset=start_of(self._having))
+        aliased = (
+            [item for item in select.expressions if isinstance(item, exp.Alias)] if self._grouping else []
+        )
+        self._named = {item.alias: item.this for item in aliased}
+        self._windows = Windows(select, self._named)
         keys = self._grouping.keys if self._grouping else None
         self.binder = replace(rows, keys=keys, grouping=self._grouping, windows=self._windows)
 
-    def finished(self, items: Sequence[Item] = ()) -> Relation:
+    def finished(self) -> Relation:
         relation = self._relation
-        condition = self._having and self._having_binder(items).condition(self._having)
+        having = replace(self.binder, windows=None, fallbacks=self._named)
+        condition = self._having and having.condition(self._having)
         if self._grouping:
             relation = self._grouping.relation(relation)
         return self._windows.applied(Filter(relation, condition) if condition else relation)
-
-    def _having_binder(self, items: Sequence[Item]) -> Binder:
-        """HAVING sees the select list's aliases, but a key of the same name comes first."""
-        binder = self.binder
-        signature = binder.environment.compilation.signature
-        aliases = {
-            item.name: item.value
-            for item in items
-            if not any(
-                signature(each.column) in (binder.keys or {})
-                for each in binder.scope.matches(None, item.name)
-            )
-            and not self._windows.is_windowed(item.value)
-        }
-        return replace(binder, windows=None, aliases=aliases)
 
 
 def _projected(select: exp.Expr, block: _Block) -> Result:
@@ -116,8 +106,8 @@ def _projected(select: exp.Expr, block: _Block) -> Result:
         ordering = Ordering(
             select, replace(binder, aliases=_aliases(outputs)), [each.column for each in outputs]
         )
-        return Result(ordering.applied(with_values(block.finished(items), values)), outputs)
-    result = _distinct(Result(with_values(block.finished(items), values), outputs), compilation)
+        return Result(ordering.applied(with_values(block.finished(), values)), outputs)
+    result = _distinct(Result(with_values(block.finished(), values), outputs), compilation)
     pairs = zip(items, result.columns, strict=True)
     keys = {item.signature: column for item, column in pairs if item.signature is not None}
     after = Binder(binder.environment, binder.scope, keys, aliases=_aliases(result.outputs))

@@ -87,7 +87,7 @@ def _join(left: Source, right: Source, node: exp.Expr, environment: Environment)
 def _using(
     left: Scope, right: Scope, names: Sequence[exp.Expr], kind: str, environment: Environment
 ) -> tuple[Scope, Expression]:
-    """`*` has the shared columns first: the right side's in a RIGHT JOIN, or else the left's (NamedJoinInfo)."""
+    """`*` has the shared columns first: the left side's, but for a RIGHT JOIN (NamedJoinInfo)."""
     shown, merged, equalities = [], set(), []
     for name in names:
         first, second = (scope.find(None, name.name, start_of(name)) for scope in (left, right))
@@ -111,7 +111,7 @@ def _all(conditions: Sequence[Expression], environment: Environment, operator: s
 def _settle_random_keys(
     join: Join, condition: Expression, left: Collection[Column], environment: Environment
 ) -> None:
-    """Scripts spread skewed keys with rand(). Hive computes each side's key once a row, and Spark must too."""
+    """Scripts spread skewed keys with rand(). Hive computes each side's key once a row; so must Spark."""
     sides: tuple[dict[Column, Expression], ...] = ({}, {})
 
     def computed_first(part: Expression) -> Expression | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
@@ -45,7 +45,8 @@ class _Window:
 class Windows:
     """One SELECT's window calls, in layers: a call comes after those in its arguments."""
 
-    def __init__(self, select: exp.Expr) -> None:
+    def __init__(self, select: exp.Expr, fallbacks: Mapping[str, exp.Expr]) -> None:
+        self._fallbacks = fallbacks
         self._named: dict[str, exp.Window] = {}
         for window in select.args.get("windows") or []:
             if self._named.setdefault(window.name, window) is not window:
@@ -60,7 +61,7 @@ class Windows:
             raise SemanticError(
                 f"{call.name} is not an aggregate or a window function, so it can't have OVER"
             )
-        inner = replace(binder, aliases={}, window=window)
+        inner = replace(binder, aliases={}, fallbacks=self._fallbacks, window=window)
         bound = self._bind_window(window, replace(inner, window=None))
         value = calls.invoke(
             function, call, calls.aggregate_arguments(call, inner), environment, windowed=True
@@ -75,9 +76,6 @@ class Windows:
             return column
 
         return rewritten(value, computed)
-
-    def is_windowed(self, value: Expression) -> bool:
-        return not self._levels.keys().isdisjoint(columns_in([value]))
 
     def applied(self, relation: Relation) -> Relation:
         for layer in self._layers:

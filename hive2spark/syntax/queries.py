@@ -104,8 +104,9 @@ def _select_clause(parser: HiveParser) -> exp.Select:
     if parser.accept("map") or parser.accept("reduce"):
         return exp.Select(expressions=[_transform(parser, start, parser.listed(expressions.argument))])
     parser.expect("select")
-    hinted = _MAP_JOIN.findall(parser.hint().lower())
-    select = exp.Select(hint=[name.strip() for names in hinted for name in names.split(",")])
+    select = exp.Select()
+    if hint := parser.hint().lower():
+        select.set("hint", [name.strip() for names in _MAP_JOIN.findall(hint) for name in names.split(",")])
     if parser.peek("transform", "("):
         parser.take()
         select.set("expressions", [_transform(parser, start, parser.bracketed(expressions.argument))])
