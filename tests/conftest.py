@@ -6,10 +6,12 @@ import sys
 import time
 
 import pytest
+from platformdirs import user_cache_path
 
 # A zone with daylight saving shows faults that UTC hides. The JVM inherits it.
 os.environ["TZ"] = "America/Los_Angeles"
 os.environ["PYSPARK_PYTHON"] = sys.executable
+os.environ.setdefault("HIVE2SPARK_JARS", str(user_cache_path("hive2spark") / "jars"))
 time.tzset()
 
 _numbers = itertools.count()

@@ -45,7 +45,7 @@ def java_strings(texts: Sequence[str]) -> Any:
     if len(texts) < 3 or any(_SEPARATOR in text for text in texts):
         return java_list(texts)
     pieces = java_class("java.util.regex.Pattern").compile(_SEPARATOR).split(_SEPARATOR.join(texts), -1)
-    return java_class("java.util.Arrays").asList(pieces)
+    return java_class("org.apache.spark.api.python.PythonUtils").toList(pieces)
 
 
 def python_strings(texts: Any) -> list[str]:

@@ -62,7 +62,7 @@ def _likely_few(frame: DataFrame) -> bool:
     if most.isDefined():
         return bool(most.get() <= MOST_ROWS_IN_MEMORY)
     leaves = plan.collectLeaves()
-    sizes = (int(str(leaves.apply(i).stats().sizeInBytes())) for i in range(leaves.size()))
+    sizes = (int(leaves.apply(i).stats().sizeInBytes()) for i in range(leaves.size()))
     return sum(sizes) <= SMALL_INPUT_BYTES
 
 

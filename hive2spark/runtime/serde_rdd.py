@@ -68,7 +68,7 @@ def serde_frame(
         output=attributes,
         rdd=rows,
         session=session,
-        originStats=jvm.option(_statistics(sum(source.size for source in sources))),
+        originStats=jvm.option(_statistics(sum(source.size for source in sources), engine)),
         originConstraints=jvm.option(None),
     )
     return jvm.frame_of(plan, engine.spark)
@@ -130,8 +130,6 @@ def _table(layout: Layout, serde: str, columns: Sequence[Field], keys: Sequence[
     return jvm.java_class(f"{_HIVE}.ql.metadata.Table")(entry)
 
 
-def _statistics(size: int) -> Any:
-    return jvm.construct(
-        "org.apache.spark.sql.catalyst.plans.logical.Statistics",
-        sizeInBytes=jvm.scala_object("scala.math.BigInt").apply(str(size)),
-    )
+def _statistics(size: int, engine: Engine) -> Any:
+    """Statistics that hold only a size. Their BigInt can't cross Py4J, so a plan of that size lends them."""
+    return engine.spark.range(size // 8 + 1).toDF("long")._jdf.queryExecution().analyzed().stats()

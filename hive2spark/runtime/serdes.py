@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from hive2spark.catalog.formats import HCATALOG_JSON_SERDE, MULTI_DELIMIT_SERDES
 from hive2spark.catalog.model import Resource, Storage
 from hive2spark.errors import ExecutionError
 from hive2spark.runtime import jvm
@@ -20,8 +21,8 @@ _ARTIFACTS = {
 }
 # Hive 3 and 4 took these two into their own package.
 _MOVED = {
-    "org.apache.hadoop.hive.serde2.JsonSerDe": "org.apache.hive.hcatalog.data.JsonSerDe",
-    "org.apache.hadoop.hive.serde2.MultiDelimitSerDe": "org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe",
+    "org.apache.hadoop.hive.serde2.JsonSerDe": HCATALOG_JSON_SERDE,
+    "org.apache.hadoop.hive.serde2.MultiDelimitSerDe": MULTI_DELIMIT_SERDES[0],
 }
 
 
