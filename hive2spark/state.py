@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from hive2spark.paths import Paths
 from hive2spark.script.variables import Variables
-from hive2spark.settings.keys import check_start
+from hive2spark.settings.keys import check_start, is_scripts_own
 from hive2spark.settings.site import site_settings
 from hive2spark.settings.store import Settings
 
@@ -90,8 +90,7 @@ class SessionState:
         if namespace == "system":
             value: str | None = self.engine.jvm.System.getProperty(key)
             return value
-        # Hadoop's own keys all have a dot. A script's undefined `${hiveconf:day}` needn't start Spark.
-        return self.engine.hadoop_conf.get(key) if "." in key else None
+        return None if is_scripts_own(key) else self.engine.hadoop_conf.get(key)
 
 
 def _system_properties(folder: str) -> dict[str, str]:

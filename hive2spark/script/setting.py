@@ -6,7 +6,7 @@ from hive2spark.errors import HiveError, UnsupportedError
 from hive2spark.script.commands import Assign, Reset, ShowValue, ShowValues
 from hive2spark.script.variables import Variables
 from hive2spark.settings.aliases import canonical
-from hive2spark.settings.keys import CONNECTION_KEYS, check_value, defaults
+from hive2spark.settings.keys import CONNECTION_KEYS, check_value, defaults, is_scripts_own
 from hive2spark.settings.secrets import is_secret, redact
 from hive2spark.settings.store import Settings
 
@@ -63,14 +63,13 @@ def _check_connection(key: str, value: str, variables: Variables) -> None:
 def _reset(command: Reset, settings: Settings) -> None:
     if command.to_default and not command.keys:
         raise HiveError("No variable names specified")
-    if not command.keys:
-        settings.reset()
-    for name in command.keys:
-        key = _split(name)[1]
+    for key in [_split(name)[1] for name in command.keys] or list(
+        {**settings.initial(), **settings.explicit()}
+    ):
         if command.to_default:
             settings.unset(key)
-        else:
-            settings.reset(key)
+        elif not is_scripts_own(key) or key in settings.initial():
+            settings.reset(key)  # ResetProcessor leaves a key that has no value to go back to.
 
 
 def _shown(name: str, variables: Variables) -> str:

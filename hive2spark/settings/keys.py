@@ -24,6 +24,10 @@ SPARK_TUNING_PREFIXES = (
 )
 """Spark's keys that a script may set. Its others could change results, and in Hive they do nothing."""
 
+_NAMESPACES = (
+    *("hive", "hadoop", "mapred", "mapreduce", "yarn", "tez", "spark", "fs", "dfs", "io"),
+    *("avro", "orc", "parquet", "serialization", "textinputformat", "stream", "javax", "datanucleus", "ipc"),
+)
 _SPARKS_SHUFFLE_PARTITIONS = 200
 _LARGEST_BROADCAST = 64 * 2**20  # The driver holds it uncompressed.
 _SMALLEST_SPLIT = 16 * 2**20
@@ -36,6 +40,12 @@ def default_value(key: str) -> str | None:
 
 def defaults() -> dict[str, str]:
     return {key.name: key.default for key in KEYS.values() if key.default is not None}
+
+
+def is_scripts_own(key: str) -> bool:
+    """Whether the key is only a variable, as in `set day=2024-03-01`."""
+    namespace, dot, _ = key.partition(".")
+    return not dot or namespace not in _NAMESPACES
 
 
 def check_value(key: str, value: str) -> None:

@@ -35,6 +35,11 @@ def test_reset_keeps_the_command_lines_settings_and_the_variables():
     assert printed(script, {"a": "1"}) == ["a=1", "b=2", "a=1", "v=2"]
 
 
+def test_reset_leaves_a_scripts_own_keys():
+    script = "set my.day=1; set mapred.reduce.tasks=3; reset; set my.day; set mapred.reduce.tasks"
+    assert printed(script) == ["my.day=1", "mapred.reduce.tasks=-1"]
+
+
 def test_reset_to_the_default():
     assert printed("reset -d hive.cli.prompt; set hive.cli.prompt", {"hive.cli.prompt": "x"}) == [
         "hive.cli.prompt=hive"
