@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hive2spark.catalog import statistics
+from hive2spark.catalog.formats import PARQUET_SERDE
 from hive2spark.catalog.model import Partition, Table, TableKind
 from hive2spark.catalog.serde_columns import FROM_DESERIALIZER
 from hive2spark.context import Context
@@ -97,7 +98,8 @@ def _describe_column(statement: Describe, table: Table) -> Plan:
     for step in statement.path:
         type_ = _part(type_, step)
     fields = type_.fields if isinstance(type_, StructType) else (Field(statement.path[-1], type_),)
-    columns = [replace(field, comment=FROM_DESERIALIZER) for field in fields]
+    uncommented = isinstance(type_, StructType) and table.storage.serde == PARQUET_SERDE
+    columns = [replace(field, comment="" if uncommented else FROM_DESERIALIZER) for field in fields]
     headers = (*_HEADERS[:2], *_STATISTICS, _HEADERS[2]) if statement.formatted else _HEADERS
     lines = layout.header_lines(headers) if statement.formatted else []
     lines += layout.column_lines(columns, blanks=len(headers) - len(_HEADERS))

@@ -25,6 +25,13 @@ from hive2spark.types.model import Field, HiveType
 Spec = Mapping[str, str]
 """Values by column, in the table's order."""
 
+_RESERVED = (
+    "__HIVE_DEFAULT_ZOOKEEPER_PARTITION__",
+    "_INTERMEDIATE_ORIGINAL",
+    "_INTERMEDIATE_ARCHIVED",
+    "_INTERMEDIATE_EXTRACTED",
+)
+
 
 def default_partition(context: Context) -> str:
     return context.settings.text("hive.exec.default.partition.name", DEFAULT_PARTITION)
@@ -178,8 +185,7 @@ def partition_not_found(spec: Spec) -> SemanticError:
 def check_new_values(spec: Spec, context: Context) -> None:
     """What Hive and its metastore ask of the values of a partition that a statement names."""
     allowed = context.settings.text("hive.metastore.partition.name.whitelist.pattern")
-    reserved = (default_partition(context), "__HIVE_DEFAULT_ZOOKEEPER_PARTITION__")
-    reserved += ("_INTERMEDIATE_ORIGINAL", "_INTERMEDIATE_ARCHIVED", "_INTERMEDIATE_EXTRACTED")
+    reserved = (default_partition(context), *_RESERVED)
     for column, value in spec.items():
         if not value:
             raise ExecutionError(f"The value of partition column {column} is empty")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from hive2spark.catalog import formats
 from hive2spark.catalog.model import Table, TableKind
 from hive2spark.catalog.partition_names import partition_values
 from hive2spark.context import Context
-from hive2spark.errors import SemanticError
+from hive2spark.errors import SemanticError, UnsupportedError
 from hive2spark.lowering import partitions
 from hive2spark.lowering.dispatch import lower
 from hive2spark.lowering.maintenance import truncate
@@ -16,10 +17,11 @@ from hive2spark.lowering.table_rules import check_known
 from hive2spark.plan.base import Plan
 from hive2spark.plan.definitions import CheckPartitions, GatherStatistics
 from hive2spark.plan.queries import Query
-from hive2spark.quoting import quote_name
+from hive2spark.quoting import quote_name, quote_text
 from hive2spark.settings.store import Settings
 from hive2spark.syntax.ddl_maintenance import Analyze, CheckTable, Truncate
 from hive2spark.syntax.dialect import HiveParser
+from hive2spark.syntax.parser import parse
 from hive2spark.types.model import DATE, INTEGRALS, STRING, Field, VarcharType
 
 
@@ -28,15 +30,37 @@ def _truncate(statement: Truncate, context: Context) -> Plan:
     table, offset = context.table(statement.name), statement.name.offset
     if table.kind is not TableKind.MANAGED:
         raise SemanticError(f"Cannot truncate non-managed table {table.name}", code=10146, offset=offset)
-    if table.partition_columns:
-        spec = partitions.partial_spec(table, statement.partition, context)
-        found = partitions.matching_partitions(table, spec, context)
-        return truncate(table, found, context) if found else Plan()
-    if statement.partition:
-        raise SemanticError(
-            f"Partition spec for non partitioned table {table.name}", code=10148, offset=offset
-        )
-    return truncate(table, None, context)
+    if statement.partition and not table.partition_columns:
+        message = f"Partition spec for non partitioned table {table.name}"
+        raise SemanticError(message, code=10148, offset=offset)
+    spec = partitions.partial_spec(table, statement.partition, context)
+    if statement.columns:
+        return _truncate_columns(statement.columns, table, spec, context)
+    if not table.partition_columns:
+        return truncate(table, None, context)
+    found = partitions.matching_partitions(table, spec, context)
+    return truncate(table, found, context) if found else Plan()
+
+
+def _truncate_columns(names: tuple[str, ...], table: Table, spec: partitions.Spec, context: Context) -> Plan:
+    """The rows are written again, with NULL in these columns."""
+    if not partitions.is_full(table, spec):
+        raise SemanticError("TRUNCATE ... COLUMNS needs a value for each partition column")
+    storage = partitions.existing_partition(table, spec, context).storage if spec else table.storage
+    check_known(names, storage.columns)
+    if storage.input_format != formats.RCFILE.input:
+        raise SemanticError("Only RCFILE supports column truncation", code=10237)
+    if bucketed := set(names) & set(storage.bucket_columns):
+        raise SemanticError(f"The bucketing column {min(bucketed)} cannot be truncated", code=10239)
+    if storage.columns != table.storage.columns:
+        raise UnsupportedError("TRUNCATE ... COLUMNS needs a partition that has the table's own columns")
+    kept = ", ".join("NULL" if it.name in names else quote_name(it.name) for it in storage.columns)
+    terms = ", ".join(f"{quote_name(column)}={quote_text(value)}" for column, value in spec.items())
+    target = f"{quote_name(table.database)}.{quote_name(table.name)}" + (
+        f" PARTITION ({terms})" if spec else ""
+    )
+    rewrite = parse(f"INSERT OVERWRITE TABLE {target} {partitions.query_of(kept, table, [spec])}")
+    return Plan(lower(rewrite, context).steps)
 
 
 @lower.register
@@ -60,7 +84,8 @@ def _analyze(statement: Analyze, context: Context) -> Plan:
     names = partitions.matching_names(table, spec, context) if table.partition_columns else []
     countable = statement.scan and not table.transactional and _rows_tell_partition(table, context)
     counts = _row_counts(table, spec, context) if countable else None
-    return Plan((GatherStatistics(table, tuple(names), counts),), table.columns)
+    headers = tuple(replace(column, name=f"{table.name}.{column.name}") for column in table.columns)
+    return Plan((GatherStatistics(table, tuple(names), counts),), headers)
 
 
 def _rows_tell_partition(table: Table, context: Context) -> bool:

@@ -89,7 +89,7 @@ def table_entry(table: Table) -> Struct:
 
 def altered_table_entry(stored: Struct, old: Table, new: Table) -> Struct:
     before, after = table_entry(old), table_entry(new)
-    entry = patched(stored, before, after)
+    entry: Struct = patched(stored, before, after)
     entry[TABLE_PROPERTIES].pop(DDL_TIME, None)  # The metastore sets it anew.
     if old.storage.serde != new.storage.serde and old.storage.input_format == new.storage.input_format:
         entry[TABLE_STORAGE][1] = after[TABLE_STORAGE][1]  # SET SERDE keeps the old SerDe's columns.
@@ -123,7 +123,7 @@ def new_partition_entries(
 
 
 def altered_partition_entry(stored: Struct, table: Table, old: Partition, new: Partition) -> Struct:
-    entry = patched(stored, partition_entry(table, old), partition_entry(table, new))
+    entry: Struct = patched(stored, partition_entry(table, old), partition_entry(table, new))
     entry[PARTITION_PROPERTIES].pop(DDL_TIME, None)
     return entry
 

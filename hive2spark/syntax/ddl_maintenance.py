@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Truncate(Statement):
     name: TableName
     partition: tuple[PartitionTerm, ...]
+    columns: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,8 @@ class Analyze(Statement):
 
 def truncate(parser: HiveParser) -> Statement:
     parser.expect("TABLE")
-    statement = Truncate(clauses.table_name(parser), clauses.partition_terms(parser))
-    if parser.peek("COLUMNS"):
-        raise UnsupportedError("TRUNCATE TABLE ... COLUMNS is not supported", offset=parser.offset)
-    return statement
+    name, terms = clauses.table_name(parser), clauses.partition_terms(parser)
+    return Truncate(name, terms, clauses.names(parser) if parser.accept("COLUMNS") else ())
 
 
 def check(parser: HiveParser) -> Statement:

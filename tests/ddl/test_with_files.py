@@ -116,3 +116,9 @@ def test_spark_sees_our_changes_to_its_own_table(hive, spark):
     spark.sql(f"CREATE TABLE {database}.t USING parquet AS SELECT 1 AS a")
     hive.run("ALTER TABLE t ADD COLUMNS (b STRING); ALTER TABLE t RENAME TO u")
     assert [row.asDict() for row in spark.table(f"{database}.u").collect()] == [{"a": 1, "b": None}]
+
+
+def test_truncating_a_column_leaves_the_others(hive):
+    assert hive.lines("""CREATE TABLE t (a INT, b STRING) PARTITIONED BY (p INT) STORED AS RCFILE;
+        INSERT INTO t PARTITION (p=1) VALUES (1, 'x');
+        TRUNCATE TABLE t PARTITION (p=1) COLUMNS (a); SELECT * FROM t""") == ["NULL\tx\t1"]
