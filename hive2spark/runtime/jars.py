@@ -43,22 +43,14 @@ def _run_ivy(group: str, artifact: str, version: str, classifier: str, work: Pat
         f'<artifact name="{artifact}" type="jar"{extra}/></dependency></dependencies></ivy-module>'
     )
     java = Path(home, "bin", "java") if (home := os.environ.get("JAVA_HOME")) else "java"
-    ivy = [java, "-cp", _spark_home() / "jars" / "*", "org.apache.ivy.Main"]
-    options = [
-        "-ivy",
-        "ivy.xml",
-        "-cache",
-        "cache",
-        "-types",
-        "jar",
-        "-retrieve",
-        f"{work.absolute()}/fetched.[ext]",
-    ]
+    ivy = [java, "-XX:TieredStopAtLevel=1", "-cp", _spark_home() / "jars" / "*", "org.apache.ivy.Main"]
+    options = ["-ivy", "ivy.xml", "-cache", "cache", "-retrieve", f"{work.absolute()}/[artifact].[ext]"]
+    fetched = work / f"{artifact}.jar"
     try:
         subprocess.run([*ivy, *options], cwd=work, capture_output=True, timeout=_PATIENCE_SECONDS)
     except subprocess.TimeoutExpired:
-        (work / "fetched.jar").unlink(missing_ok=True)
-    return work / "fetched.jar"
+        fetched.unlink(missing_ok=True)
+    return fetched
 
 
 def _spark_home() -> Path:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
-
-# Many strings cross Py4J as one. No metastore can store this character, and XML can't hold it.
-_SEPARATOR = "\uffff"
 
 
 @cache
@@ -41,17 +39,13 @@ def java_list(items: Iterable[Any]) -> Any:
 
 
 def java_strings(texts: Sequence[str]) -> Any:
-    """A list of strings, in a few calls however long it is."""
-    if len(texts) < 3 or any(_SEPARATOR in text for text in texts):
-        return java_list(texts)
-    pieces = java_class("java.util.regex.Pattern").compile(_SEPARATOR).split(_SEPARATOR.join(texts), -1)
-    return java_class("org.apache.spark.api.python.PythonUtils").toList(pieces)
+    """A Java list of strings, in one call however long it is."""
+    return _json_mapper().readValue(json.dumps(texts), _list_class())
 
 
 def python_strings(texts: Any) -> list[str]:
-    """The strings of a Java list, in a few calls however long it is."""
-    pieces: list[str] = java_class("java.lang.String").join(_SEPARATOR, texts).split(_SEPARATOR)
-    return pieces if len(pieces) == texts.size() else list(texts)
+    strings: list[str] = json.loads(_json_mapper().writeValueAsString(texts))
+    return strings
 
 
 def scala_seq(items: Iterable[Any]) -> Any:
@@ -97,6 +91,17 @@ def collect_strings(frame: DataFrame) -> list[str]:
     return python_strings(getattr(frame._jdf, "as")(_string_encoder()).collectAsList())
 
 
+@cache
+def _json_mapper() -> Any:
+    return java_class("com.fasterxml.jackson.databind.ObjectMapper")()
+
+
+@cache
+def _list_class() -> Any:
+    return load_class("java.util.ArrayList")
+
+
+@cache
 def _string_encoder() -> Any:
     return java_class("org.apache.spark.sql.Encoders").STRING()
 

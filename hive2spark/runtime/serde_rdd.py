@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import DataFrame
 
-from hive2spark.catalog.formats import LAZY_BINARY_SERDE, ORC_SERDE, TEXTFILE
+from hive2spark.catalog.formats import LAZY_SIMPLE_SERDE, ORC_SERDE, TEXTFILE
 from hive2spark.catalog.model import Storage, Table, TableKind
 from hive2spark.quoting import quote_name
 from hive2spark.runtime import jvm
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
 
 _HIVE = "org.apache.hadoop.hive"
+_DEEP_NESTING = (("hive.serialization.extend.additional.nesting.levels", "true"),)
 _GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
 # What a script may set that changes how files are cut into records.
 _READER_SETTINGS = (
@@ -48,9 +50,11 @@ def serde_frame(
     attributes = jvm.scala_object("org.apache.spark.sql.catalyst.types.DataTypeUtils").toAttributes(
         jvm.java_class("org.apache.spark.sql.types.StructType").fromDDL(schema)
     )
-    stored = _table(layout, layout.serde, layout.columns, keys)
+    stored = _table(layout, keys)
     converts = [(it.name, it.type) for it in layout.columns] != [(it.name, it.type) for it in wanted]
-    table = _table(layout, LAZY_BINARY_SERDE, wanted, keys) if converts else stored  # It takes any type.
+    # Only the types of this table matter, and LazySimpleSerDe takes any.
+    converted = replace(layout, serde=LAZY_SIMPLE_SERDE, columns=tuple(wanted), properties=_DEEP_NESTING)
+    table = _table(converted, keys) if converts else stored
     description = jvm.java_class(f"{_HIVE}.ql.plan.TableDesc")(
         jvm.load_class(layout.input_format), jvm.load_class(TEXTFILE.output), table.getMetadata()
     )
@@ -120,10 +124,11 @@ def _as_glob(location: str) -> str:
     return _GLOB_CHARACTER.sub(r"\\\g<0>", location)
 
 
-def _table(layout: Layout, serde: str, columns: Sequence[Field], keys: Sequence[Field]) -> Any:
+def _table(layout: Layout, keys: Sequence[Field]) -> Any:
     """Hive's own Table object, for a table that no metastore holds."""
-    properties = dict(layout.properties) if serde == layout.serde else {}
-    storage = Storage(tuple(columns), None, serde, layout.input_format, TEXTFILE.output, properties)
+    storage = Storage(
+        layout.columns, None, layout.serde, layout.input_format, TEXTFILE.output, dict(layout.properties)
+    )
     table = Table("hive2spark", "scan", TableKind.EXTERNAL, storage, tuple(keys))
     entry = jvm.java_class(f"{_HIVE}.metastore.api.Table")()
     jvm.java_class("org.apache.thrift.TDeserializer")().deserialize(entry, encode(table_entry(table)))

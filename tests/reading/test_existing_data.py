@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 from hive2spark.errors import HiveError
+from hive2spark.lowering import compile_statement
 
 
 def external(hive, folder, columns, clauses="ROW FORMAT DELIMITED FIELDS TERMINATED BY ','", **files):
@@ -73,7 +74,12 @@ def test_partitions_that_the_filter_rules_out_are_not_opened(hive, tmp_path):
 
 def test_text_timestamps(hive, tmp_path):
     external(hive, tmp_path, "ts timestamp", a="2020-01-02 03:04:05.678\n2020-01-02\n2020-2-30 1:2:3\nsoon\n")
-    assert hive.lines("SELECT ts FROM t") == ["2020-01-02 03:04:05.678", "NULL", "2020-03-01 01:02:03", "NULL"]
+    assert hive.lines("SELECT ts FROM t") == [
+        "2020-01-02 03:04:05.678",
+        "NULL",
+        "2020-03-01 01:02:03",
+        "NULL",
+    ]
 
 
 @pytest.mark.parametrize("formats", ["", "TBLPROPERTIES ('timestamp.formats'='millis')"])
@@ -81,7 +87,7 @@ def test_nanoseconds_are_refused_only_where_they_are_read(hive, tmp_path, format
     clauses = f"ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' {formats}"
     external(hive, tmp_path, "n int, ts timestamp", clauses, a="1,2020-01-02 03:04:05.123456789\n")
     assert hive.lines("SELECT n FROM t") == ["1"]
-    with pytest.raises(HiveError, match="(?i)nanosecond"):
+    with pytest.raises(HiveError, match="past the microsecond"):
         hive.lines("SELECT ts FROM t")
 
 
@@ -136,5 +142,6 @@ def test_the_name_of_the_file(hive, tmp_path):
 
 def test_a_long_result_comes_whole_and_in_order(hive, spark):
     spark.range(50_000).selectExpr("id", "concat('é\\n', id) AS s").createOrReplaceTempView("long_result")
-    rows = hive.lines("SELECT s FROM long_result ORDER BY id DESC")
+    (step,) = compile_statement("SELECT s FROM long_result ORDER BY id DESC", hive.context).steps
+    rows = list(hive.engine.run(step))
     assert rows == [f"é\n{n}" for n in reversed(range(50_000))]
