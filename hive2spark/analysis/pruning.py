@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import islice
+from typing import TypeGuard
 
 from hive2spark.analysis import relations, strict
 from hive2spark.analysis.relations import Column, Join, Relation, Subquery, columns_in, parts, rewritten
@@ -77,9 +78,7 @@ def _prune_join(join: Join, known: Known, settings: Settings) -> None:
     right = join.right_columns
     if not any(_links(each, right) for each in [*_conjuncts(join.condition), *known]):
         strict.check_cartesian_product(settings, join.offset)
-    everything = [*on, *known] if join.kind in ("inner", "semi") else on
-    equal = [each.arguments for each in everything if _is_column_equality(each) and _links(each, right)]
-    for is_right, side in enumerate((join.left, join.right)):
+    for is_right, (side, other) in enumerate([(join.left, join.right), (join.right, join.left)]):
 
         def owns(column: Column, is_right: int = is_right) -> bool:
             return (column in right) == is_right
@@ -87,13 +86,59 @@ def _prune_join(join: Join, known: Known, settings: Settings) -> None:
         preserved = join.kind in ("full", "right" if is_right else "left")
         nullable = join.kind in ("full", "left" if is_right else "right")
         own = [each for each in _only(known, owns) if not nullable or _rejects_nulls(each)]
-        if not preserved:
+        if not preserved and _has_partitions(side):
+            of_other = _only(known, lambda column: not owns(column)) if nullable else known
+            own += _carried([*on, *of_other, *_guaranteed(other)], owns)
+        elif not preserved:
             own += _only(on, owns)
-            twins = {
-                a: b for pair in equal for a, b in (pair, pair[::-1]) if isinstance(a, Column) and not owns(a)
-            }
-            own += _replaced(_only([*known, *on], twins.__contains__), twins)
         prune(side, settings, list(dict.fromkeys(own)))
+
+
+def _carried(known: Known, owns: Callable[[Column], bool]) -> list[Expression]:
+    """What the conditions say of one side of a join, with its columns put for those that equal them."""
+    equals: dict[Expression, list[Expression]] = {}
+    for first, second in (each.arguments for each in known if _is_column_equality(each)):
+        equals.setdefault(first, []).append(second)
+        equals.setdefault(second, []).append(first)
+    pending = [column for column in equals if isinstance(column, Column) and owns(column)]
+    twins: dict[Column, Expression] = {column: column for column in pending}
+    while pending:
+        column = pending.pop()
+        for equal in equals[column]:
+            if isinstance(equal, Column) and equal not in twins:
+                twins[equal] = twins[column]
+                pending.append(equal)
+    # An equality of two columns would become one of a column with itself, which prunes nothing.
+    tests = _replaced([each for each in known if not _is_column_equality(each)], twins)
+    return _only([*tests, *known], owns)
+
+
+def _guaranteed(relation: Relation) -> Known:
+    """What the relation's own conditions make true of every row that it gives."""
+    match relation:
+        case relations.Filter():
+            return [*_guaranteed(relation.input), *_conditions(relation.condition)]
+        case relations.Aggregation(sets=None) | relations.Compute() | relations.Generate():
+            return _guaranteed(relation.input)
+        case relations.Sort() | relations.Limit() | relations.Broadcast():
+            return _guaranteed(relation.input)
+        case relations.Join(kind="inner", condition=condition):
+            on = _conditions(condition) if condition else []
+            return [*_guaranteed(relation.left), *_guaranteed(relation.right), *on]
+        case relations.Join(kind="left" | "semi"):
+            return _guaranteed(relation.left)
+    return []
+
+
+def _has_partitions(relation: Relation) -> bool:
+    match relation:
+        case relations.TableScan():
+            return bool(relation.table.partition_columns)
+        case relations.Unary():
+            return _has_partitions(relation.input)
+        case relations.Join():
+            return _has_partitions(relation.right) or _has_partitions(relation.left)
+    return not isinstance(relation, relations.Rows)
 
 
 def _conjuncts(condition: Expression | None) -> list[Expression]:
@@ -154,7 +199,7 @@ def _links(condition: Expression, right: Collection[Column]) -> bool:
     return len({column in right for column in columns_in([condition])}) == 2
 
 
-def _is_column_equality(condition: Expression) -> bool:
+def _is_column_equality(condition: Expression) -> TypeGuard[Call]:
     if not (isinstance(condition, Call) and condition.name == "=" and len(condition.arguments) == 2):
         return False
     first, second = condition.arguments

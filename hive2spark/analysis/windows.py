@@ -10,16 +10,15 @@ from sqlglot import exp
 from hive2spark.analysis import calls
 from hive2spark.analysis.comparable import comparable
 from hive2spark.analysis.expressions import Binder
+from hive2spark.analysis.frames import bind_frame
 from hive2spark.analysis.relations import Column, Relation, SortKey, Windowed, columns_in, rewritten
 from hive2spark.errors import SemanticError, did_you_mean
 from hive2spark.syntax.trees import start_of
-from hive2spark.types import model
 from hive2spark.types.expressions import Aggregate, Call, Expression
 from hive2spark.types.literals import TRUE
 from hive2spark.udfs.registry import Kind
 
 _FRAMELESS = ("row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lead", "lag")
-_MOST_ROWS = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -97,12 +96,12 @@ class Windows:
             next((each.args[part] for each in chain if each.args.get(part)), [])
             for part in ("partition_by", "order", "spec")
         )
-        keys = [
+        keys: Sequence[SortKey] = [
             SortKey(comparable(binder.bind(key.this)), key.args["desc"], key.args["nulls_first"])
             for key in order
         ]
-        bound = _Window([comparable(binder.bind(key)) for key in partition], keys)
-        return _framed(bound, frame) if isinstance(frame, exp.WindowSpec) else bound
+        text, keys = bind_frame(frame, keys) if isinstance(frame, exp.WindowSpec) else ("", keys)
+        return _Window([comparable(binder.bind(key)) for key in partition], keys, text)
 
     def _with_bases(self, window: exp.Window) -> list[exp.Window]:
         chain = {"": window}
@@ -114,51 +113,3 @@ class Windows:
                 raise SemanticError(f"There is no window named {base.name}", offset=start_of(base), hint=hint)
             window = chain[base.name] = self._named[base.name]
         return list(chain.values())
-
-
-def _framed(window: _Window, frame: exp.WindowSpec) -> _Window:
-    start, end = ((frame.args[edge], frame.args[f"{edge}_side"]) for edge in ("start", "end"))
-    if start == (None, "following") or end == (None, "preceding") or _place(*start) > _place(*end):
-        raise SemanticError("A window's frame can't start after its end", offset=start_of(frame))
-    scale: int | None = 1
-    if frame.args["kind"] == "range" and (start[0] or end[0]):
-        if len(window.order) > 1:
-            raise SemanticError(
-                "Range value based Window Frame can have only 1 Sort Key", offset=start_of(frame)
-            )
-        key = window.order[0] if window.order else SortKey(TRUE)
-        measure, scale = _measure(key.value)
-        window = replace(window, order=[replace(key, value=measure)])
-    elif frame.args["kind"] == "rows":
-        start, end = ((None if (rows or 0) >= _MOST_ROWS else rows, side) for rows, side in (start, end))
-    text = f"{frame.args['kind']} BETWEEN {_boundary(*start, scale)} AND {_boundary(*end, scale)}"
-    return replace(window, frame=text.upper())
-
-
-def _place(distance: int | None, side: str) -> float:
-    return (float("inf") if distance is None else distance) * (-1 if side == "preceding" else 1)
-
-
-def _boundary(distance: int | None, side: str, scale: int | None) -> str:
-    if distance is None:
-        return f"UNBOUNDED {side}"
-    return f"{distance * scale} {side}" if distance and scale else "CURRENT ROW"
-
-
-def _measure(key: Expression) -> tuple[Expression, int | None]:
-    """A number that RANGE can measure as ValueBoundaryScanner does, and its steps to one of Hive's.
-
-    Between unequal values of any other type, Hive's distance is too great for every frame.
-    """
-    type_ = key.type
-    if type_ == model.DATE:
-        return Call(model.BIGINT, "CAST(unix_date({0}) AS BIGINT)", (key,)), 1
-    if type_ == model.TIMESTAMP:
-        return Call(model.BIGINT, "unix_millis({0})", (key,)), 1000
-    if not model.is_numeric(type_):
-        return key, None
-    # Spark adds the distance to the key in the key's own type, which must not overflow.
-    wide: model.HiveType = model.BIGINT if type_ in model.INTEGRALS else model.DOUBLE
-    if isinstance(type_, model.DecimalType):
-        wide = model.DecimalType(38, type_.scale)
-    return Call(wide, f"CAST({{0}} AS {wide.spark})", (key,)), 1

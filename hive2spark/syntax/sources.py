@@ -41,7 +41,7 @@ def sources(parser: HiveParser) -> exp.Expr:
         steps = lateral_views(parser)
         while join := _join(parser):
             steps += [join, *lateral_views(parser)]
-    return parser.placed(Sources(this=first, expressions=steps), start)
+    return parser.placed(Sources(this=first, expressions=steps), start) if steps else first
 
 
 def lateral_views(parser: HiveParser) -> list[exp.Expr]:
