@@ -132,11 +132,15 @@ class HadoopDisk:
 
     def entry(self, location: str) -> Entry | None:
         path = self._path(location)
-        return hadoop_entry(self._system.getFileStatus(path)) if self._system.exists(path) else None
+        return _entry(location, self._system.getFileStatus(path)) if self._system.exists(path) else None
 
     def entries(self, folder: str) -> list[Entry]:
-        path = self._path(folder)
-        return [hadoop_entry(it) for it in self._system.listStatus(path)] if self._system.exists(path) else []
+        """Locations start as the folder's does, however the file system spells its own address."""
+        found = self.entry(folder)
+        if found is None or not found.is_folder:
+            return [found] if found else []
+        statuses = self._system.listStatus(self._path(folder))
+        return [_entry(f"{folder.rstrip('/')}/{it.getPath().getName()}", it) for it in statuses]
 
     def chunks(self, location: str, size: int) -> Generator[bytes, None, None]:
         path = self._path(location)
@@ -189,6 +193,5 @@ class HadoopDisk:
         return split_location(location)[:2]
 
 
-def hadoop_entry(status: Any) -> Entry:
-    modified_ns = status.getModificationTime() * 10**6
-    return Entry(status.getPath().toString(), status.isDirectory(), status.getLen(), modified_ns)
+def _entry(location: str, status: Any) -> Entry:
+    return Entry(location, status.isDirectory(), status.getLen(), status.getModificationTime() * 10**6)

@@ -12,6 +12,12 @@ from hive2spark.runtime import jvm
 
 _COMMAND = "org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand"
 _HIVE_PLAN = "org.apache.hadoop.hive.ql.plan"
+_HIVES_PARQUET = {
+    "spark.sql.parquet.writeLegacyFormat": "true",
+    "spark.sql.parquet.outputTimestampType": "INT96",
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "LEGACY",
+    "spark.sql.parquet.int96RebaseModeInWrite": "LEGACY",
+}
 
 
 @dataclass(frozen=True)
@@ -23,11 +29,17 @@ class HiveFormat:
     compressed: bool
     options: Mapping[str, str]
     """Hadoop settings for the job."""
+    spark_parquet_names: Sequence[str] = ()
+    """The columns' names, if Spark's own Parquet writer is to stand in for the SerDe."""
 
 
 def write_files(frame: DataFrame, folder: str, hive_format: HiveFormat, keys: Sequence[str] = ()) -> None:
     """Write a file for each task. The `keys` are the frame's last columns, and name folders instead."""
     path = jvm.java_class("org.apache.hadoop.fs.Path")(folder)
+    if hive_format.spark_parquet_names:
+        frame = frame.toDF(*hive_format.spark_parquet_names, *keys)
+        for key, value in _HIVES_PARQUET.items():
+            frame.sparkSession.conf.set(key, value)
     plan = frame._jdf.queryExecution().analyzed()
     command = jvm.construct(
         _COMMAND,
@@ -50,6 +62,8 @@ def write_files(frame: DataFrame, folder: str, hive_format: HiveFormat, keys: Se
 
 
 def _file_format(path: Any, hive_format: HiveFormat) -> Any:
+    if hive_format.spark_parquet_names:
+        return jvm.java_class("org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat")()
     properties = jvm.java_class("java.util.Properties")()
     for key, value in hive_format.properties.items():
         properties.setProperty(key, value)
@@ -62,4 +76,4 @@ def _file_format(path: Any, hive_format: HiveFormat) -> Any:
 def input_size(frame: DataFrame) -> int:
     """The bytes that the frame reads, as far as Spark knows. It takes an unknown size to be huge."""
     leaves = frame._jdf.queryExecution().analyzed().collectLeaves()
-    return sum(int(leaves.apply(i).computeStats().sizeInBytes().toString()) for i in range(leaves.size()))
+    return sum(int(leaves.apply(i).computeStats().sizeInBytes()) for i in range(leaves.size()))

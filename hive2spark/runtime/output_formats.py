@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from hive2spark.catalog import formats
 from hive2spark.errors import ExecutionError
 from hive2spark.plan.writes import Output, TableTarget
 from hive2spark.runtime.hive_writer import HiveFormat
@@ -36,7 +38,19 @@ def format_of(output: Output, engine: Engine) -> HiveFormat:
         raise ExecutionError(f"{output.target} has no SerDe or file format to be written with")
     properties = {**_schema(output), "serialization.lib": serde_for_writing(storage, engine)}
     compressed = settings.flag("hive.exec.compress.output")
-    return HiveFormat(storage.input_format, storage.output_format, properties, compressed, _options(settings))
+    hive_format = HiveFormat(
+        storage.input_format, storage.output_format, properties, compressed, _options(settings)
+    )
+    if storage.serde == formats.PARQUET_SERDE and any("map<" in str(it.type) for it in output.columns):
+        return _keeping_map_order(hive_format, output)
+    return hive_format
+
+
+def _keeping_map_order(hive_format: HiveFormat, output: Output) -> HiveFormat:
+    """Spark would shuffle a map's entries on their way to the SerDe. Its own Parquet writer doesn't."""
+    of_table = {key: value for key, value in hive_format.properties.items() if key.startswith("parquet.")}
+    options = {"parquet.compression": "UNCOMPRESSED", **hive_format.options, **of_table}
+    return replace(hive_format, options=options, spark_parquet_names=[it.name for it in output.columns])
 
 
 def _schema(output: Output) -> dict[str, str]:

@@ -43,9 +43,9 @@ class Staging:
 
     @staticmethod
     def of(output: Output, rows: DataFrame, size: int, folder: str, engine: Engine) -> Staging:
-        keys = {f"p{i}": sql for i, sql in enumerate(output.partition_values)}
+        keys = {f"hive2spark_key{i}": sql for i, sql in enumerate(output.partition_values)}
         if output.bucket:
-            keys["bucket"] = f"coalesce({output.bucket}, 0)"
+            keys["hive2spark_bucket"] = f"coalesce({output.bucket}, 0)"
         named = {**{column_name(i): sql for i, sql in enumerate(output.values)}, **keys}
         frame = rows.selectExpr(*(f"{sql} AS {name}" for name, sql in named.items()))
         if keys:
@@ -156,7 +156,9 @@ def _in_task_order(written: Sequence[Entry]) -> list[Entry]:
 
 
 def _extension(file: Entry) -> str:
-    return _name_parts(file)[3]
+    """Hive gives Parquet files none."""
+    extension = _name_parts(file)[3]
+    return "" if extension.endswith(".parquet") else extension
 
 
 def hive_name(number: int, extension: str = "") -> str:

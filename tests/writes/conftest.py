@@ -40,6 +40,7 @@ def refusal(hive):
 def people(hive, tmp_path):
     (tmp_path / "people.txt").write_text("1,ann,north\n2,bob,south\n3,cy,north\n4,di,\\N\n")
     hive.run(
-        "CREATE TABLE people (id int, name string, area string) ROW FORMAT DELIMITED FIELDS TERMINATED BY ',';"
+        "CREATE TABLE people (id int, name string, area string)"
+        " ROW FORMAT DELIMITED FIELDS TERMINATED BY ',';"
         f"LOAD DATA LOCAL INPATH '{tmp_path}/people.txt' INTO TABLE people"
     )

@@ -115,7 +115,8 @@ def test_too_many_partitions_publish_nothing(hive, refusal, folder_of):
 
 def test_buckets_are_exactly_n_sorted_files(hive, folder_of, listing):
     hive.run("""
-        CREATE TABLE t (id int) PARTITIONED BY (a int, b int) CLUSTERED BY (id) SORTED BY (id DESC) INTO 3 BUCKETS;
+        CREATE TABLE t (id int) PARTITIONED BY (a int, b int)
+            CLUSTERED BY (id) SORTED BY (id DESC) INTO 3 BUCKETS;
         INSERT INTO t PARTITION (a=1, b) SELECT id * 3 - id % 2, 2 FROM people;
         INSERT INTO t PARTITION (a=1, b=3) SELECT id FROM people WHERE id > 9
     """)
@@ -151,16 +152,16 @@ def test_every_branch_of_a_multi_insert_sees_the_old_rows(hive, tmp_path, listin
 
 def test_a_multi_inserts_source_is_computed_once(hive, tmp_path, listing):
     branches = (f"INSERT OVERWRITE DIRECTORY '{tmp_path}/out/{name}' SELECT id, token" for name in "ab")
-    hive.run(
-        f"FROM (SELECT id, reflect('java.util.UUID', 'randomUUID') AS token FROM people) s {' '.join(branches)}"
-    )
+    source = "SELECT id, reflect('java.util.UUID', 'randomUUID') AS token FROM people"
+    hive.run(f"FROM ({source}) s {' '.join(branches)}")
     first, second = listing(tmp_path / "out").values()
     assert first == second and first.count("\n") == 4
 
 
 def test_a_multi_insert_publishes_nothing_unless_all_succeed(refusal, tmp_path, listing, folder_of):
     before = listing(folder_of("people"))
-    start = f"FROM people INSERT OVERWRITE TABLE people SELECT 0, name, area INSERT OVERWRITE DIRECTORY '{tmp_path}/a/b'"
+    start = "FROM people INSERT OVERWRITE TABLE people SELECT 0, name, area"
+    start += f" INSERT OVERWRITE DIRECTORY '{tmp_path}/a/b'"
     assert refusal(f"{start} SELECT {FAILING}").exit_code == 2
     assert refusal(f"{start} SELECT id INSERT OVERWRITE DIRECTORY '{tmp_path}/a' SELECT id").code == 10087
     assert listing(folder_of("people")) == before

@@ -1,0 +1,75 @@
+"""The write path where only Hadoop's API reaches the files: here, a ViewFs mount of a temporary folder."""
+
+import os
+import threading
+import time
+
+import pytest
+
+from hive2spark import HiveSession
+from hive2spark.errors import ExecutionError
+from hive2spark.runtime import locks
+
+
+@pytest.fixture
+def mounted(spark, hive, tmp_path):
+    """A session, and the location of `tmp_path / "mount"` in it."""
+    (tmp_path / "mount").mkdir()
+    name = hive.context.database.replace("_", "-")
+    key = f"fs.viewfs.mounttable.{name}.link./data"
+    spark._jsc.hadoopConfiguration().set(key, f"file://{tmp_path}/mount")
+    with HiveSession(spark) as session:
+        session.run(f"USE {hive.context.database}")
+        yield session, f"viewfs://{name}/data"
+    spark._jsc.hadoopConfiguration().unset(key)
+
+
+def test_inserts_and_loads_cross_file_systems(mounted, tmp_path, listing):
+    hive, root = mounted
+    (tmp_path / "new.txt").write_text("3\n")
+    assert hive.lines(f"""
+        CREATE EXTERNAL TABLE t (id int) PARTITIONED BY (day int) LOCATION '{root}/t';
+        ALTER TABLE t ADD PARTITION (day=2) LOCATION 'file:{tmp_path}/local';
+        INSERT INTO t PARTITION (day=1) VALUES (1);
+        INSERT INTO t PARTITION (day=2) VALUES (0);
+        FROM t INSERT OVERWRITE TABLE t PARTITION (day=1) SELECT id + 1 WHERE day = 1
+            INSERT OVERWRITE TABLE t PARTITION (day=2) SELECT id + 4 WHERE day = 2;
+        LOAD DATA INPATH 'file:{tmp_path}/new.txt' INTO TABLE t PARTITION (day=1);
+        SELECT id FROM t ORDER BY id;
+        DROP TABLE t
+    """) == ["2", "3", "4"]
+    assert {name: text for name, text in listing(tmp_path).items() if not name.endswith(".crc")} == {
+        "local/000000_0": "4\n",
+        "mount/t/day=1/000000_0": "2\n",
+        "mount/t/day=1/new.txt": "3\n",
+    }
+
+
+def test_the_lock_excludes_the_living_and_passes_over_the_dead(mounted, tmp_path, monkeypatch):
+    hive, root = mounted
+    files, folder = hive.engine.files, f"{root}/work"
+    with locks.locked([folder], files):
+        monkeypatch.setattr(locks, "LONGEST_WAIT", 0.2)
+        with pytest.raises(ExecutionError, match="Another driver"), locks.locked([folder], files):
+            pass
+    monkeypatch.undo()
+    (tmp_path / "mount/work").mkdir()
+    (tmp_path / "mount/work/dead.lock").touch()
+    long_ago = time.time() - 2 * locks.LOCK_LIFETIME
+    os.utime(tmp_path / "mount/work/dead.lock", (long_ago, long_ago))
+    inside, crowds = [], []
+
+    def enter():
+        with locks.locked([folder], files):
+            inside.append(None)
+            files.entries(folder)
+            crowds.append(len(inside))
+            inside.pop()
+
+    threads = [threading.Thread(target=enter) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert crowds == [1] * 4
+    assert not (tmp_path / "mount/work").exists()
