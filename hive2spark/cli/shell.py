@@ -44,6 +44,7 @@ def run_shell(interpreter: Interpreter, output: Output, signals: Signals) -> int
         try:
             text = reader.prompt(state.variables.substitute_text(prompt_text(context)))
         except KeyboardInterrupt:
+            code = signals.exit_code(None) or code
             continue
         except EOFError:
             break

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import signal
+import time
 from typing import Any
 
 from hive2spark.errors import HiveError
 from hive2spark.interpreter import Interpreter
+
+_ECHO_SECONDS = 0.5
+"""`timeout` signals both the process and its group, and means it once."""
 
 
 class Signals:
@@ -15,6 +19,7 @@ class Signals:
     def __init__(self, interpreter: Interpreter) -> None:
         self._interpreter = interpreter
         self._before: dict[int, Any] = {}
+        self._received_at = 0.0
         self.received: int | None = None
 
     def __enter__(self) -> Signals:
@@ -25,9 +30,11 @@ class Signals:
         }
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         for number, handler in self._before.items():
             signal.signal(number, handler)
+        if kind is KeyboardInterrupt:
+            raise SystemExit(128 + (self.received or signal.SIGINT))
 
     def exit_code(self, failure: HiveError | None) -> int:
         if self.received:
@@ -35,7 +42,10 @@ class Signals:
         return failure.exit_code if failure else 0
 
     def _handle(self, number: int, frame: object) -> None:
-        if self.received or not self._interpreter.is_running or not self._interpreter.state.started:
-            raise SystemExit(128 + number)
-        self.received = number
+        if self.received and time.monotonic() - self._received_at < _ECHO_SECONDS:
+            return
+        gently = not self.received and self._interpreter.is_running and self._interpreter.state.started
+        self.received, self._received_at = number, time.monotonic()
+        if not gently:
+            raise KeyboardInterrupt  # The one exception after which Py4J drops a call that is under way.
         self._interpreter.cancel()
