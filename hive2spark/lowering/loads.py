@@ -20,6 +20,9 @@ def _lower_load(statement: LoadStatement, context: Context) -> Plan:
             f"LOAD needs a value for the partition column '{dynamic.column}'", offset=dynamic.offset
         )
     partition = static_values(table, statement.partition, context, offset)
+    if table.storage.skew.as_directories:
+        message = "A stored-as-directories table cannot be used as target for LOAD"
+        raise SemanticError(message, code=10195, offset=offset)
     if table.storage.bucket_columns and _checks_bucketing(context):
         raise SemanticError(
             "LOAD into a bucketed table is disabled by hive.strict.checks.bucketing or hive.mapred.mode",

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
 from hive2spark.paths import split_location
-from hive2spark.runtime.disks import Disk, Entry, HadoopDisk, LocalDisk, hadoop_entry, local_path
+from hive2spark.runtime.disks import Disk, Entry, HadoopDisk, LocalDisk, local_path
 
-__all__ = ["Entry", "Files", "is_local", "is_within", "parent_of"]
+__all__ = ["Entry", "Files", "is_link", "is_local", "is_within", "parent_of"]
 
 _GLOB_CHARACTER = re.compile(r"[*?\[{\\]")
 _CHUNK_SIZE = 1 << 20
@@ -18,6 +19,10 @@ _CHUNK_SIZE = 1 << 20
 
 def is_local(location: str) -> bool:
     return split_location(location)[0] == "file"
+
+
+def is_link(location: str) -> bool:
+    return is_local(location) and os.path.islink(local_path(location))
 
 
 def parent_of(location: str) -> str:
@@ -67,8 +72,8 @@ class Files:
         if not _GLOB_CHARACTER.search(local_path(pattern)):
             return [entry] if (entry := self.entry(pattern)) else []
         path = self._jvm.org.apache.hadoop.fs.Path(pattern)
-        found = map(hadoop_entry, path.getFileSystem(self._conf).globStatus(path) or ())
-        return [entry for match in found if (entry := self.entry(match.location))]
+        found = (it.getPath().toString() for it in path.getFileSystem(self._conf).globStatus(path) or ())
+        return [entry for location in sorted(found) if (entry := self.entry(location))]
 
     def chunks(self, location: str) -> Iterator[bytes]:
         return self._disk(location).chunks(location, _CHUNK_SIZE)

@@ -75,5 +75,6 @@ def _file_format(path: Any, hive_format: HiveFormat) -> Any:
 
 def input_size(frame: DataFrame) -> int:
     """The bytes that the frame reads, as far as Spark knows. It takes an unknown size to be huge."""
-    leaves = frame._jdf.queryExecution().analyzed().collectLeaves()
-    return sum(int(leaves.apply(i).computeStats().sizeInBytes()) for i in range(leaves.size()))
+    found = frame._jdf.queryExecution().analyzed().collectLeaves()
+    leaves = (found.apply(i) for i in range(found.size()))
+    return sum(int(it.computeStats().sizeInBytes()) for it in leaves if it.nodeName() != "CTERelationRef")

@@ -25,6 +25,7 @@ LOCK_LIFETIME = 60.0
 LONGEST_WAIT = 3600.0
 
 _RENEWALS_PER_LIFETIME = 6
+_ATTEMPTS = 100
 
 
 class LocalLease:
@@ -33,15 +34,15 @@ class LocalLease:
     def __init__(self, location: str, files: Files) -> None:
         self._location, self._files = location, files
         self._lock = FileLock(local_path(location), mode=0o666, thread_local=False)
-        while not self._take():
+        # Until it is locked, others may tidy away the file or its empty folder.
+        for _ in range(_ATTEMPTS):
+            with suppress(FileNotFoundError, FileExistsError):
+                files.make_folder(parent_of(location))
+                self._lock.acquire(poll_interval=0.005)
+            if self._lock.is_locked and files.exists(location):
+                return
             self._lock.release()
-
-    def _take(self) -> bool:
-        """Until it is locked, others may tidy away the file or its empty folder."""
-        with suppress(FileNotFoundError):
-            self._files.make_folder(parent_of(self._location))
-            self._lock.acquire(poll_interval=0.005)
-        return self._lock.is_locked and self._files.exists(self._location)
+        raise ExecutionError(f"The folder {parent_of(location)} can't be made")
 
     def is_live(self, other: Entry) -> bool:
         """Whether someone holds another lease of this kind. One that nobody holds is removed."""

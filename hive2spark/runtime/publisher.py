@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -21,6 +22,9 @@ from hive2spark.runtime.journal import (
     Target,
 )
 from hive2spark.runtime.locks import Lease
+
+_NOT_DATA = re.compile(rf"{re.escape(WORK_FOLDER)}.*|\..+\.crc")
+"""A checksum goes when its file does."""
 
 
 class Ledger(Protocol):
@@ -44,7 +48,7 @@ class Publisher:
         """Hive.replaceFiles leaves hidden files. MoveTask clears them from a local directory."""
         if not destination.clears_hidden:
             return self.files.visible_entries(folder)
-        return [entry for entry in self.files.entries(folder) if not entry.name.startswith(WORK_FOLDER)]
+        return [entry for entry in self.files.entries(folder) if not _NOT_DATA.fullmatch(entry.name)]
 
     def make_folders(self, journal: Journal) -> None:
         for change in journal.changes():
@@ -61,6 +65,13 @@ class Publisher:
     def mark_moved(self, journal: Journal) -> None:
         for root in journal.roots:
             self.files.write(f"{journal.workspace(root)}/{MOVED_FILE}", b"")
+
+    def record(self, looked_up: Iterable[tuple[Target, Any]]) -> None:
+        recorded = set()
+        for target, found in looked_up:
+            table = target.destination.table
+            self.ledger.record(target, self.ledger.look_up(target) if table in recorded else found)
+            recorded.add(table)
 
     def undo(self, journal: Journal, made: Sequence[Move], leases: Sequence[Lease]) -> None:
         """Last move first, so that what is left at any moment is a state that recovery knows."""

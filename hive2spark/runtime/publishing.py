@@ -13,7 +13,7 @@ from typing import Any
 from py4j.protocol import Py4JError
 
 from hive2spark.errors import ExecutionError, HiveError, SemanticError
-from hive2spark.runtime.files import Entry, is_within, parent_of
+from hive2spark.runtime.files import Entry, is_link, is_within, parent_of
 from hive2spark.runtime.journal import (
     JOURNAL_FILE,
     Change,
@@ -111,8 +111,7 @@ class Publication:
                 publisher.move(move, leases)
             publisher.mark_moved(journal)
             recording = True
-            for target, found in zip(tables, before, strict=True):
-                publisher.ledger.record(target, found)
+            publisher.record(zip(tables, before, strict=True))
         except BaseException as error:
             with suppress(*_FAILURES):
                 if not recording or before == [publisher.ledger.look_up(target) for target in tables]:
@@ -172,7 +171,7 @@ class Publication:
         for batch in delivery.batches:
             files = list(batch.files)
             for position, (name, entry) in enumerate(batch.files):
-                if not self._files.can_rename(entry.location, batch.folder):
+                if is_link(entry.location) or not self._files.can_rename(entry.location, batch.folder):
                     holder = self._holder(root, batch.folder)
                     self._files.make_folder(holder)
                     files[position] = name, self._files.copy_tree(entry.location, f"{holder}/{name}")

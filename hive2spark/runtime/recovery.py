@@ -172,9 +172,7 @@ def _resolve(journal: Journal, publisher: Publisher, locks: Sequence[Lease]) -> 
             if move not in made:
                 publisher.move(move, locks)
         publisher.mark_moved(journal)
-    for target, found in tables:
-        if found is not None:
-            publisher.ledger.record(target, found)
+    publisher.record((target, found) for target, found in tables if found is not None)
     publisher.finish(journal, open_targets)
     return True
 

@@ -7,6 +7,14 @@ from hive2spark.paths import split_location
 
 
 @pytest.fixture
+def hive(hive, tmp_path_factory, monkeypatch):
+    """Nothing reaches the real home folder or its trash."""
+    monkeypatch.setenv("HIVE2SPARK_HOME", str(tmp_path_factory.getbasetemp() / "writers-home"))
+    hive.run("SET fs.trash.interval=0")
+    return hive
+
+
+@pytest.fixture
 def folder_of(hive):
     def folder_of(table):
         location = hive.context.catalog.table(hive.context.database, table).storage.location

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+import uuid
 
 import pytest
 
@@ -15,11 +16,11 @@ from hive2spark.runtime import locks
 def mounted(spark, hive, tmp_path):
     """A session, and the location of `tmp_path / "mount"` in it."""
     (tmp_path / "mount").mkdir()
-    name = hive.context.database.replace("_", "-")
+    name = f"m{uuid.uuid4().hex}"  # Hadoop keeps a file system by its name for as long as the JVM lives.
     key = f"fs.viewfs.mounttable.{name}.link./data"
     spark._jsc.hadoopConfiguration().set(key, f"file://{tmp_path}/mount")
     with HiveSession(spark) as session:
-        session.run(f"USE {hive.context.database}")
+        session.run(f"USE {hive.context.database}; SET fs.trash.interval=0")
         yield session, f"viewfs://{name}/data"
     spark._jsc.hadoopConfiguration().unset(key)
 

@@ -166,3 +166,11 @@ def test_a_multi_insert_publishes_nothing_unless_all_succeed(refusal, tmp_path, 
     assert refusal(f"{start} SELECT id INSERT OVERWRITE DIRECTORY '{tmp_path}/a' SELECT id").code == 10087
     assert listing(folder_of("people")) == before
     assert not (tmp_path / "a").exists()
+
+
+def test_two_branches_may_append_to_one_new_partition(hive, folder_of, listing):
+    branch = "INSERT INTO t PARTITION (area) SELECT id, area WHERE id ="
+    hive.run(
+        f"{NONSTRICT} CREATE TABLE t (id int) PARTITIONED BY (area string); FROM people {branch} 1 {branch} 3"
+    )
+    assert listing(folder_of("t")) == {"area=north/000000_0": "1\n", "area=north/000000_0_copy_1": "3\n"}

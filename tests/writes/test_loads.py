@@ -108,3 +108,24 @@ def test_partitions_are_exported_and_imported(hive, refusal, landing):
         IMPORT TABLE u PARTITION (day='1/2') FROM '{out}'; SELECT day FROM u
     """) == ["3", "1/2", "3"]
     assert refusal(f"IMPORT TABLE u FROM '{out}'").code == 10118
+
+
+def test_a_loaded_link_becomes_a_file(hive, landing, folder_of, listing):
+    (landing / "latest").symlink_to("a/x.txt")
+    hive.run(f"CREATE TABLE t (line string); LOAD DATA INPATH '{landing}/latest' INTO TABLE t")
+    assert listing(folder_of("t")) == {"latest": "a/x.txt\n"}
+    assert not (landing / "latest").is_symlink()
+
+
+def test_overwritten_files_go_to_the_trash_unless_purged(hive, landing, tmp_path, folder_of, listing):
+    system = hive.engine.jvm.java.lang.System
+    home = system.setProperty("user.home", str(tmp_path / "home"))
+    load = f"LOAD DATA LOCAL INPATH '{landing}/a/{{}}.txt' OVERWRITE INTO TABLE t"
+    try:
+        hive.run(f"""
+            SET fs.trash.interval=10; CREATE TABLE t (line string); {load.format("x")}; {load.format("y")};
+            ALTER TABLE t SET TBLPROPERTIES ('auto.purge'='true'); TRUNCATE TABLE t
+        """)
+    finally:
+        system.setProperty("user.home", home)
+    assert listing(tmp_path / "home") == {f".Trash/Current{folder_of('t')}/x.txt": "a/x.txt\n"}

@@ -17,6 +17,7 @@ def dying(hive, monkeypatch):
         fuse, move = Fuse(step, die), Publisher.move
         with monkeypatch.context() as patch, pytest.raises(Death):
             patch.setattr(Publisher, "move", lambda *arguments: (fuse.tick(), move(*arguments)))
+            patch.setattr(Publisher, "undo", lambda *arguments: die())
             hive.run(statement)
 
     return dying
