@@ -51,7 +51,7 @@ def test_reset_to_the_default():
     [
         ("set env:HOME=/", "can not be set"),
         ("set hivevar:nope", "undefined as a hive variable"),
-        ("set hive.compat=latest", "hive.compat=latest is not supported"),
+        ("set mapred.input.pathFilter.class=A", "pathFilter.class=A is not supported"),
         ("set hive.security.authorization.enabled=TRUE", "authorization"),
         ("set hive.metastore.uris=thrift://localhost:1", "can't be changed"),
     ],
@@ -62,7 +62,9 @@ def test_refusals(script, message):
 
 
 def test_other_keys_and_harmless_values_are_accepted():
-    script = "set hive.no.such.key=1; set hive.compat=0.12; set hive.metastore.uris=a; set hive.no.such.key"
+    script = (
+        "set hive.no.such.key=1; set hive.test.mode=False; set hive.metastore.uris=a; set hive.no.such.key"
+    )
     assert printed(script, {"hive.metastore.uris": "a"}) == ["hive.no.such.key=1"]
 
 
