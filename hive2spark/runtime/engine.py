@@ -26,6 +26,7 @@ from hive2spark.runtime.functions import register_routines
 from hive2spark.runtime.host import SparkHost
 from hive2spark.runtime.metastore import Metastore
 from hive2spark.runtime.scans import scan_views
+from hive2spark.runtime.sizing import input_size, settings_for_size
 from hive2spark.settings.keys import spark_settings
 from hive2spark.settings.store import Settings
 from hive2spark.types.model import Field
@@ -73,6 +74,10 @@ class Engine:
         catalog = WithTemporaryTables(self._metastore, f"{self.scratch}/tables")
         self.context = Context(catalog, settings, paths, SparkHost(self), user=user)
 
+    @property
+    def cores(self) -> int:
+        return self.spark.sparkContext.defaultParallelism
+
     def run(self, step: Step) -> Iterator[str]:
         """Run a step, and give the lines that it prints. Nothing happens until they are asked for."""
         with self.running():
@@ -89,10 +94,12 @@ class Engine:
                 self.spark.sparkContext.removeJobTag(self._name)
 
     def frame(self, query: Query) -> DataFrame:
-        self._apply_settings()
         register_routines(query.routines, self)
         with scan_views(query.scans, self):
-            return self.spark.sql(query.sql)
+            frame = self.spark.sql(query.sql)
+        for_size = settings_for_size(input_size(frame), query.sql, self.cores)
+        self._apply({**spark_settings(self.context.settings), **for_size})
+        return frame
 
     def user_frame(self, select: Select, columns: Sequence[Field]) -> DataFrame:
         """A query's lazy DataFrame in the user's session."""
@@ -109,14 +116,13 @@ class Engine:
             self.files.remove(self.scratch)
             self._metastore.close()
 
-    def _apply_settings(self) -> None:
-        wanted = spark_settings(self.context.settings)
+    def _apply(self, wanted: dict[str, str]) -> None:
         for key in self._applied.keys() - wanted.keys():
-            initial = self.spark.sparkContext.getConf().get(key)
+            initial = self.spark.sparkContext._conf.get(key)
             self.spark.conf.unset(key) if initial is None else self.spark.conf.set(key, initial)
         for key, value in wanted.items() - self._applied.items():
             self.spark.conf.set(key, value)
-        self._applied = dict(wanted)
+        self._applied = wanted
 
 
 def _private_session(user_spark: SparkSession) -> SparkSession:

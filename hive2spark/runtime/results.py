@@ -14,13 +14,13 @@ from hive2spark.plan.queries import Explain, Query, Select
 from hive2spark.quoting import quote_text
 from hive2spark.runtime import jvm
 from hive2spark.runtime.dispatch import execute
+from hive2spark.runtime.sizing import SMALL_INPUT_BYTES, input_size
 from hive2spark.runtime.streams import chunks
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
 
 MOST_ROWS_IN_MEMORY = 20_000
-SMALL_INPUT_BYTES = 2**20
 _ROW_END = "\uffff\n"  # A value may hold a line break.
 
 
@@ -57,13 +57,12 @@ def stream(lines: DataFrame, engine: Engine) -> Iterable[str]:
 
 
 def _likely_few(frame: DataFrame) -> bool:
-    plan = frame._jdf.queryExecution().analyzed()
-    most = plan.maxRows()
-    if most.isDefined():
-        return bool(most.get() <= MOST_ROWS_IN_MEMORY)
-    leaves = plan.collectLeaves()
-    sizes = (int(leaves.apply(i).stats().sizeInBytes()) for i in range(leaves.size()))
-    return sum(sizes) <= SMALL_INPUT_BYTES
+    most = frame._jdf.queryExecution().analyzed().maxRows()
+    return (
+        bool(most.get() <= MOST_ROWS_IN_MEMORY)
+        if most.isDefined()
+        else input_size(frame) <= SMALL_INPUT_BYTES
+    )
 
 
 def _spooled(lines: DataFrame, engine: Engine) -> Iterator[str]:

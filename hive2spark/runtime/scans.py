@@ -16,14 +16,18 @@ from hive2spark.errors import UnsupportedError
 from hive2spark.plan.queries import FILE_NAME, Scan, SplitSample, column_name
 from hive2spark.quoting import quote_name
 from hive2spark.runtime import jvm
+from hive2spark.runtime.files import is_local
 from hive2spark.runtime.layouts import Layout, layout_of
 from hive2spark.runtime.native_reader import can_read_natively, read_natively
 from hive2spark.runtime.recovery import settle
 from hive2spark.runtime.serde_reader import read_with_serde
+from hive2spark.runtime.sizing import SMALL_INPUT_BYTES
 from hive2spark.runtime.sources import Source, find_sources
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
+
+BYTES_PER_TASK = 32 * 2**20
 
 
 @contextmanager
@@ -66,7 +70,20 @@ def _files(scan: Scan, sources: Sequence[Source], engine: Engine) -> DataFrame:
         _read(scan, layout, [source for _, source in run], engine)
         for layout, run in groupby(laid_out, key=lambda pair: pair[0])
     ]
-    return reduce(DataFrame.union, frames) if frames else _no_rows(scan, engine)
+    frame = reduce(DataFrame.union, frames) if frames else _no_rows(scan, engine)
+    return _in_fewer_tasks(frame, scan, sources, engine)
+
+
+def _in_fewer_tasks(frame: DataFrame, scan: Scan, sources: Sequence[Source], engine: Engine) -> DataFrame:
+    """Each small file would be a task of its own."""
+    files = [file for source in sources for file in source.files]
+    if scan.ordered and not all(is_local(file.location) for file in files):
+        return frame  # Spark groups files by host, which changes their order.
+    size = sum(file.size for file in files)
+    if size <= SMALL_INPUT_BYTES:
+        return frame.coalesce(1)
+    tasks = engine.cores + size // BYTES_PER_TASK
+    return frame.coalesce(tasks) if len(files) > 2 * tasks else frame
 
 
 def _read(scan: Scan, layout: Layout, sources: Sequence[Source], engine: Engine) -> DataFrame:

@@ -12,7 +12,6 @@ from hive2spark.catalog.formats import COLUMNAR_SERDE, LAZY_SIMPLE_SERDE
 from hive2spark.errors import UnsupportedError
 from hive2spark.plan.queries import Scan
 from hive2spark.quoting import quote_name
-from hive2spark.runtime.files import is_local
 from hive2spark.runtime.layouts import Layout, view_columns, with_leaves
 from hive2spark.runtime.line_skipping import counts_lines, without_skipped_lines
 from hive2spark.runtime.serde_rdd import serde_frame
@@ -25,8 +24,6 @@ from hive2spark.types.sql import to_sql
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
-
-BYTES_PER_TASK = 32 * 2**20
 
 
 def read_with_serde(scan: Scan, layout: Layout, sources: Sequence[Source], engine: Engine) -> DataFrame:
@@ -57,17 +54,7 @@ def read_with_serde(scan: Scan, layout: Layout, sources: Sequence[Source], engin
     frame = serde_frame(replace(layout, columns=tuple(stored)), wanted, used, sources, engine)
     if by_line:
         frame = without_skipped_lines(frame, layout, sources, engine)
-    return _in_fewer_tasks(frame.selectExpr(*view_columns(scan, data_column)), scan, sources, engine)
-
-
-def _in_fewer_tasks(frame: DataFrame, scan: Scan, sources: Sequence[Source], engine: Engine) -> DataFrame:
-    """Each small file would be a task of its own."""
-    files = sum(len(source.files) for source in sources)
-    cores = engine.spark.sparkContext.defaultParallelism if files > 1 else 1
-    tasks = cores + sum(source.size for source in sources) // BYTES_PER_TASK
-    # Spark groups files by host, which changes their order unless all are local.
-    keeps_order = not scan.ordered or is_local(sources[0].files[0].location)
-    return frame.coalesce(tasks) if files > 2 * tasks and keeps_order else frame
+    return frame.selectExpr(*view_columns(scan, data_column))
 
 
 def _is_plain_text_timestamp(position: int, layout: Layout, scan: Scan) -> bool:
