@@ -217,9 +217,14 @@ def _elt(call: Invocation) -> Expression:
 @function("printf", "printf(format, a, ...)", "The values laid out by a format of `java.util.Formatter`.")
 def _printf(call: Invocation) -> Expression:
     pattern, *values = checked(call, TEXT | NULL, PRIMITIVE, optional=1, repeated=True)
-    # Spark loses the value of an interval that it hands to one of Hive's classes.
-    shown = (convert(each, STRING) if each.type in model.INTERVALS else padded(each) for each in values)
-    return hive_call("GenericUDFPrintf", STRING, [pattern, *shown])
+    return hive_call("GenericUDFPrintf", STRING, [pattern, *map(_printable, values)])
+
+
+def _printable(value: Expression) -> Expression:
+    """What toString gives in Hive, for the types that Spark hands over as other objects."""
+    if value.type == BINARY:
+        return Call(STRING, "rtrim(lower(regexp_replace(hex({0}), '..', '$0 ')))", (value,))
+    return convert(value, STRING) if value.type in model.INTERVALS else padded(value)
 
 
 @function(

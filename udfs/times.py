@@ -134,7 +134,7 @@ for _name, _class, _doc in (
         _name,
         f"{_name}(timestamp, zone)",
         f"{_doc} An unknown zone is UTC.",
-        takes(PRIMITIVE, (PRIMITIVE, STRING), type_code=WRONG_ARGUMENTS),
+        takes((PRIMITIVE, TIMESTAMP), (PRIMITIVE, STRING), type_code=WRONG_ARGUMENTS),
         TIMESTAMP,
         _class,
         "Spark fails on an unknown zone, and doesn't take an integer as milliseconds.",

@@ -71,13 +71,13 @@ def test_unions_inside_other_types_are_extracted(hive):
 def test_each_branch_of_a_union_keeps_its_own_constants(hive):
     """Spark copies a call into each branch, and Hive's classes remember the constants that they have seen."""
     script = """
-        CREATE TABLE days AS SELECT '2020-01-15' day, 3 months, 'MM' unit, '-' mark, 'TU' weekday;
-        SELECT add_months(day, months), trunc(day, unit), substring_index(day, mark, months - 1),
-            next_day(day, weekday), format_number(length(day), months)
+        CREATE TABLE days AS SELECT '2020-01-15' dt, 3 n, 'MM' unit, '-' mark, 'TU' weekday;
+        SELECT add_months(dt, n), trunc(dt, unit), substring_index(dt, mark, n - 1),
+            next_day(dt, weekday), format_number(length(dt), n)
         FROM (
-            SELECT day, months, unit, mark, weekday FROM days
-            UNION ALL SELECT day, 2, 'YY', '1', 'WE' FROM days
-            UNION ALL SELECT day, months + 1, unit, mark, weekday FROM days
+            SELECT dt, n, unit, mark, weekday FROM days
+            UNION ALL SELECT dt, 2, 'YY', '1', 'WE' FROM days
+            UNION ALL SELECT dt, n + 1, unit, mark, weekday FROM days
         ) branches"""
     assert sorted(hive.lines(script)) == [
         "2020-03-15\t2020-01-01\t2020-0\t2020-01-22\t10.00",
