@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hive2spark.catalog.model import Database, Table, TableKind
-from hive2spark.catalog.partition_names import partition_name
 from hive2spark.errors import ExecutionError
 from hive2spark.plan import definitions as steps
 from hive2spark.runtime.dispatch import execute
@@ -31,8 +30,8 @@ def _change(step: steps.CatalogChange, engine: Engine) -> None:
             _check_dropped(_owned_partition_folders(table, names, engine), engine)
         case steps.RenamePartition(table, old) if table.kind is TableKind.MANAGED and old.storage.location:
             refuse_if_protected(old.storage.location, engine)
-        case steps.ExchangePartitions():
-            _prepare_exchange(step, engine)
+        case steps.ExchangePartitions(_, source):
+            settle(source, engine)
     steps.apply_change(step, engine.context)
     if isinstance(step, steps.CreateTable | steps.DropTable) and step.table.temporary:
         _keep_temporary_folder_in_step(step, engine)
@@ -84,12 +83,3 @@ def _check_dropped_database(database: Database, cascade: bool, engine: Engine) -
             settle(table, engine)
             folders += _owned_folders(table, engine)
     _check_dropped(folders, engine, going=database.name)
-
-
-def _prepare_exchange(step: steps.ExchangePartitions, engine: Engine) -> None:
-    """The metastore would put the source's folder inside one that is in the way, where no query finds it."""
-    settle(step.source, engine)
-    folder = f"{step.table.storage.location}/{partition_name(step.prefix, step.prefix.values())}"
-    if engine.files.entries(folder):
-        raise ExecutionError(f"The partition's new folder is not empty: {folder}")
-    engine.files.remove_if_empty(folder)

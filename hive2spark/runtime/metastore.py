@@ -19,7 +19,7 @@ from hive2spark.catalog.statistics import DDL_TIME
 from hive2spark.errors import ExecutionError
 from hive2spark.runtime import metastore_entries as entries
 from hive2spark.runtime.failures import java_cause
-from hive2spark.runtime.jvm import python_strings
+from hive2spark.runtime.jvm import java_strings, python_strings
 from hive2spark.runtime.metastore_client import Client, NotFoundError
 from hive2spark.runtime.metastore_thrift import Struct
 from hive2spark.types.model import Field
@@ -135,16 +135,14 @@ class Metastore:
     def rename_partition(self, table: Table, old: Partition, new: Partition) -> None:
         [entry] = self._altered_partitions(table, {_name(table, old.values): new})
         renamed = self._client.to_java("Partition", entry)
-        self._client.call(
-            "renamePartition", table.database, table.name, self._java_strings(old.values), renamed
-        )
+        self._client.call("renamePartition", table.database, table.name, java_strings(old.values), renamed)
 
     def drop_partitions(self, table: Table, names: Sequence[str], *, purge: bool = False) -> None:
         self._client.follow_trash_setting()
         options = self._client.java_class("org.apache.hadoop.hive.metastore.PartitionDropOptions").instance()
         options.purgeData(purge)
         for name in names:
-            values = self._java_strings(partition_values(name))
+            values = java_strings(partition_values(name))
             self._client.call("dropPartition", table.database, table.name, values, options)
 
     def exchange_partitions(self, source: Table, target: Table, prefix: Mapping[str, str]) -> None:
@@ -197,7 +195,7 @@ class Metastore:
         client = self._client
         found: dict[str, Struct] = {}
         for batch in _batches(names):
-            java = client.call("getPartitionsByNames", table.database, table.name, self._java_strings(batch))
+            java = client.call("getPartitionsByNames", table.database, table.name, java_strings(batch))
             for entry in client.to_python(client.new("PartitionsByExprResult", java, False))[1]:
                 found[_name(table, entry[1])] = entry
         return found
@@ -213,9 +211,6 @@ class Metastore:
                 self._check_classes(new.storage)
             altered.append(entries.altered_partition_entry(stored[name], table, old, new))
         return altered
-
-    def _java_strings(self, texts: Sequence[str]) -> Any:
-        return self._client.to_java("RequestPartsSpec", Struct({1: tuple(texts)})).getNames()
 
     def _java_partitions(self, partitions: Sequence[Struct]) -> Any:
         whole = self._client.java_class("java.util.ArrayList")()

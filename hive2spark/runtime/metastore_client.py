@@ -18,6 +18,7 @@ from hive2spark.runtime.metastore_thrift import Struct, decode, encode
 
 TRASH_INTERVAL = "fs.trash.interval"
 
+_INHERIT_PERMISSIONS = "hive.warehouse.subdir.inherit.perms"
 _API = "org.apache.hadoop.hive.metastore.api."
 _Job = tuple[Callable[[], Any], Future[Any]]
 
@@ -121,6 +122,8 @@ class Client:
             conf.set("hive.metastore.schema.verification", "false")
             conf.set("datanucleus.schema.autoCreateAll", "true")
             conf.set("hive.hmshandler.retry.attempts", "1")  # Waiting mends nothing in Derby.
+            # One user owns such a warehouse, and copying permissions starts processes for each new folder.
+            conf.set(_INHERIT_PERMISSIONS, self._hadoop_conf.get(_INHERIT_PERMISSIONS, "false"))
         return conf
 
 
@@ -143,4 +146,5 @@ def _as_execution_errors() -> Iterator[None]:
         name = thrown.getClass().getName()
         if name == f"{_API}NoSuchObjectException":
             raise NotFoundError(thrown.getMessage()) from None
-        raise ExecutionError(thrown.getMessage() if name.startswith(_API) else java_cause(thrown)) from error
+        explained = name.startswith(_API) and not (name.endswith(".MetaException") and thrown.getCause())
+        raise ExecutionError(thrown.getMessage() if explained else java_cause(thrown)) from error

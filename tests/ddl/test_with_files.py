@@ -68,8 +68,9 @@ def test_renames_and_exchanges_keep_the_rows(hive):
         SELECT * FROM u; SELECT * FROM t""") == ["10\t3", "20\t2"]
 
     fill(folder_of(hive, "t") / "p=3")
-    with pytest.raises(HiveError, match="not empty"):
+    with pytest.raises(HiveError, match="already exists"):
         hive.run("ALTER TABLE t EXCHANGE PARTITION (p=3) WITH TABLE u")
+    assert hive.lines("SELECT * FROM u") == ["10\t3"]
 
 
 def test_msck_finds_folders_and_analyze_counts_them(hive, tmp_path):
@@ -122,3 +123,21 @@ def test_truncating_a_column_leaves_the_others(hive):
     assert hive.lines("""CREATE TABLE t (a INT, b STRING) PARTITIONED BY (p INT) STORED AS RCFILE;
         INSERT INTO t PARTITION (p=1) VALUES (1, 'x');
         TRUNCATE TABLE t PARTITION (p=1) COLUMNS (a); SELECT * FROM t""") == ["NULL\tx\t1"]
+
+
+def test_dropped_data_goes_to_the_trash_unless_purged(hive, spark, tmp_path):
+    hive.run("SET fs.trash.interval=60; CREATE TABLE kept (a INT); CREATE TABLE purged (a INT)")
+    for name in ("kept", "purged"):
+        fill(folder_of(hive, name))
+    system = spark._jvm.java.lang.System
+    home = system.setProperty("user.home", str(tmp_path))
+    try:
+        hive.run("DROP TABLE kept; DROP TABLE purged PURGE")
+    finally:
+        system.setProperty("user.home", home)
+    assert [file.parent.name for file in (tmp_path / ".Trash").rglob("data")] == ["kept"]
+
+
+def test_the_metastores_own_limits_are_named(hive):
+    with pytest.raises(HiveError, match="length 256"):
+        hive.run(f"CREATE TABLE t (a INT COMMENT '{'x' * 300}')")
