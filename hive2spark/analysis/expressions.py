@@ -172,7 +172,7 @@ class Binder:
         raise SemanticError("A * can only be in a select list or a function's arguments")
 
     def _interval(self, node: exp.Interval) -> Expression:
-        unit = node.text("unit")
+        unit = node.text("unit").lower()
         if isinstance(node.this, exp.Literal):
             return literals.interval_literal(node.this.name, unit)
         return interval_of(self.bind(node.this), unit)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from sqlglot import exp
@@ -17,6 +17,26 @@ from hive2spark.types.literals import TRUE
 
 _UNBOUNDED = Decimal("Infinity")
 _MOST_ROWS = 2**31 - 1
+_AS_DECIMAL = (
+    "CAST(if(abs({0}) >= 1E19D, raise_error('A key of 1E19 or more is too large for this RANGE frame'), {0})"
+    " AS DECIMAL(38,16))"
+)
+
+
+@dataclass(frozen=True)
+class _Ruler:
+    """A window's key as a number. Two keys are more than `n` apart from `n * unit + gap` on."""
+
+    measure: Expression
+    unit: int = 1
+    gap: Decimal = Decimal(1)
+    step: Decimal = Decimal(1)
+    """The least that two measures can differ."""
+
+    def edge(self, distance: Decimal, *, beyond: bool) -> Decimal:
+        if not distance or distance.is_infinite():
+            return distance
+        return (abs(distance) * self.unit + self.gap - (0 if beyond else self.step)).copy_sign(distance)
 
 
 def bind_frame(frame: exp.WindowSpec, order: Sequence[SortKey]) -> tuple[str, Sequence[SortKey]]:
@@ -50,37 +70,39 @@ def _by_value(
     start: Decimal, end: Decimal, key: SortKey, frame: exp.Expr
 ) -> tuple[Decimal, Decimal, SortKey]:
     """ValueBoundaryScanner leaves out the value at a start of `n FOLLOWING` or an end of `n PRECEDING`."""
-    measure, unit, step = _measure(key.value)
-    if start <= 0 <= end:
-        start, end = (edge * unit if edge.is_finite() else edge for edge in (start, end))
-        return start, end, replace(key, value=measure)
-    if step is None or start == end:
+    apart = start > 0 or end < 0
+    ruler = _ruler(key.value, apart)
+    if apart and (not ruler.step or start == end):
         message = f"This RANGE frame, which leaves out the current row, is not supported on {key.value.type}"
         raise UnsupportedError(message, offset=start_of(frame))
-    if start > 0 or not key.descending:
+    measure = ruler.measure
+    if apart and (start > 0 or not key.descending):
         # In Spark, the frame of a NULL holds every NULL. Here Hive's holds none, like that of a far value.
         far = 10 ** (36 - measure.type.scale) if isinstance(measure.type, model.DecimalType) else 2**62
         null = Literal(measure.type, far if key.nulls_first == key.descending else -far)
         measure = Call(measure.type, "coalesce({0}, {1})", (measure, null))
-    return start * unit + step * (start > 0), end * unit - step * (end < 0), replace(key, value=measure)
+    return ruler.edge(start, beyond=start > 0), ruler.edge(end, beyond=end < 0), replace(key, value=measure)
 
 
-def _measure(key: Expression) -> tuple[Expression, int, Decimal | None]:
-    """The key as a number, how much of that a distance of 1 is, and the least that two values can differ.
-
-    Spark adds the distance to the key in the key's own type, so that must be wide. Between two unequal
-    strings, Hive's distance is too great for any frame.
-    """
+def _ruler(key: Expression, apart: bool) -> _Ruler:
+    """Spark adds the distance to the key in the key's own type, so that must be wide."""
     type_ = key.type
-    if type_ == model.DATE:
-        return Call(model.BIGINT, "CAST(unix_date({0}) AS BIGINT)", (key,)), 1, Decimal(1)
-    if type_ == model.TIMESTAMP:
-        return Call(model.BIGINT, "unix_millis({0})", (key,)), 1000, Decimal(1)
+    if type_ in (model.DATE, model.TIMESTAMP):
+        millis = Call(model.BIGINT, "unix_millis(CAST({0} AS TIMESTAMP))", (key,))
+        return _Ruler(millis, unit=86_400_000 if type_ == model.DATE else 1000)
     if type_ in model.INTEGRALS:
-        return _widened(key, model.BIGINT), 1, Decimal(1)
+        return _Ruler(_widened(key, model.BIGINT))
     if isinstance(type_, model.DecimalType):
-        return _widened(key, model.DecimalType(38, type_.scale)), 1, Decimal(1).scaleb(-type_.scale)
-    return (_widened(key, model.DOUBLE), 1, None) if model.is_numeric(type_) else (key, 0, None)
+        # Hive drops the fraction of the distance between two decimals.
+        return _Ruler(_widened(key, model.DecimalType(38, type_.scale)), step=Decimal(1).scaleb(-type_.scale))
+    if not model.is_numeric(type_):
+        return _Ruler(key, 0, Decimal(0), Decimal(0))  # Unequal strings are too far apart for any frame.
+    double = _widened(key, model.DOUBLE)
+    if not apart:
+        return _Ruler(double, 1, Decimal(0), Decimal(0))
+    return _Ruler(
+        Call(model.DecimalType(38, 16), _AS_DECIMAL, (double,)), 1, Decimal("1e-16"), Decimal("1e-16")
+    )
 
 
 def _widened(key: Expression, type_: model.HiveType) -> Expression:

@@ -67,9 +67,8 @@ def _prune_scan(scan: relations.TableScan, known: Known, settings: Settings) -> 
     if not partition_columns:
         return
     conditions = _only(known, partition_columns.__contains__)
-    if conditions:
-        scan.partition_filter = _joined("and", conditions)
-    else:
+    scan.partition_filter = _joined("and", conditions) if conditions else None
+    if not conditions:
         strict.check_unpruned_scan(scan.table, settings, scan.offset)
 
 

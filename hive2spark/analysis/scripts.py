@@ -71,7 +71,7 @@ def bind_script(
 
 
 def as_text(value: Expression) -> Expression:
-    """DelimitedJSONSerDe, which serves the user and a script with no ROW FORMAT. NULL stays NULL."""
+    """DelimitedJSONSerDe, for the user and for a script with no ROW FORMAT. NULL stays NULL."""
     if is_nested(value.type):
         return Call(STRING, "if({0} IS NULL, NULL, {1})", (value, json_text(value)))
     return serialized(value)

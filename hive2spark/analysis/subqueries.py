@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from hive2spark.analysis.environment import Enclosing
-from hive2spark.analysis.relations import Column, Relation, Subquery, with_values
+from hive2spark.analysis.relations import Column, Filter, Relation, Subquery, with_values
 from hive2spark.errors import SemanticError
 from hive2spark.syntax.trees import InQuery
 from hive2spark.types.casts import convert
@@ -18,6 +18,12 @@ from hive2spark.types.model import BOOLEAN, DOUBLE, is_nested
 
 if TYPE_CHECKING:
     from hive2spark.analysis.expressions import Binder
+
+# Spark's IN gives FALSE where it should give NULL.
+_THREE_VALUED = (
+    "(CASE WHEN ({0}) IN {1} THEN TRUE WHEN NOT EXISTS {2} THEN FALSE"
+    " WHEN ({0}) IS NULL OR EXISTS {3} THEN NULL ELSE FALSE END)"
+)
 
 
 def bind_subquery(node: exp.Expr, binder: Binder) -> Expression:
@@ -43,5 +49,17 @@ def bind_subquery(node: exp.Expr, binder: Binder) -> Expression:
         raise SemanticError(f"IN can't compare {value.type} with {column.type}", code=10016)
     converted: dict[Column, Expression] = {}
     member = compilation.stored(convert(column, common or DOUBLE), converted, "member")
-    members = query(with_values(result.relation, converted), member)
-    return Call(BOOLEAN, "(({0}) IN {1})", (convert(value, common or DOUBLE), members))
+    relation, value = with_values(result.relation, converted), convert(value, common or DOUBLE)
+    members = query(relation, member)
+    if _only_truth_matters(node):
+        return Call(BOOLEAN, "(({0}) IN {1})", (value, members))
+    nulls = query(Filter(relation, Call(BOOLEAN, "({0} IS NULL)", (member,))))
+    return Call(BOOLEAN, _THREE_VALUED, (value, members, query(relation), nulls))
+
+
+def _only_truth_matters(node: exp.Expr) -> bool:
+    """Whether an IN, or a NOT IN, decides a filter, which takes NULL and FALSE alike."""
+    for operators in (("not",), ("and", "or")):
+        while isinstance(node.parent, exp.Anonymous) and node.parent.name in operators:
+            node = node.parent
+    return node.arg_key in ("where", "having")

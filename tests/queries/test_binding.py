@@ -92,7 +92,8 @@ def test_strict_mode(compiler, refused, allowed):
 def test_a_views_text_is_expanded_as_hive_expands_it(compiler):
     compiler.define("create view v as select k+1, upper(v) u, t.* from a t where k>1 order by u")
     assert compiler.context.catalog.table("default", "v").expanded_view_text == (
-        "select `t`.`k`+1, upper(`t`.`v`) `u`, `t`.`k`, `t`.`v` from `default`.`a` `t` where `t`.`k`>1 order by u"
+        "select `t`.`k`+1, upper(`t`.`v`) `u`, `t`.`k`, `t`.`v` from `default`.`a` `t` "
+        "where `t`.`k`>1 order by u"
     )
 
 
