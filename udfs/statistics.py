@@ -113,7 +113,8 @@ def _as_doubles(fractions: Expression) -> Expression:
 def percentile(call: Invocation) -> Expression:
     value, fractions = takes(call, INTEGER | NULL, _one_or_many(NUMBER | TEXT))
     arguments = (convert(value, BIGINT), _as_doubles(fractions))
-    if is_constant(fractions):
+    # `array()` is of strings, and Spark would answer it with NULL.
+    if is_constant(fractions) and _one_or_many(NUMBER).test(fractions.type):
         return Aggregate(arguments[1].type, f"percentile({quantifier(call)}{{0}}, {{1}})", arguments)
     return hive_aggregate(_PERCENTILE, arguments[1].type, call, arguments)
 

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from hive2spark.errors import SemanticError
 from hive2spark.types.expressions import Call, Expression, Literal
-from hive2spark.types.model import BIGINT, INT, STRING, VOID, ArrayType, Field, HiveType, MapType, StructType
+from hive2spark.types.model import (
+    BIGINT,
+    INT,
+    STRING,
+    VOID,
+    ArrayType,
+    Field,
+    HiveType,
+    MapType,
+    StructType,
+    is_nested,
+)
+from hive2spark.types.sql import as_form
 from hive2spark.udfs.arguments import ANYTHING, ARRAY, MAP, Accepts, literal_integer, one_of, placeholders
 from hive2spark.udfs.many_rows import generic_routine, refusal, row_form, row_type, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
@@ -64,6 +76,11 @@ def stack(call: Invocation) -> Expression:
     nulls = [Literal(_column_type(call, values[column::width]), None) for column in range(width)]
     cells = [
         nulls[at % width] if it.type == VOID else it for at, it in enumerate(_dealt(values, rows, nulls))
+    ]
+    # Spark wants a column's nested types to agree even on which parts may be NULL.
+    cells = [
+        Call(it.type, f"CAST({{0}} AS {as_form(it.type.spark)})", (it,)) if is_nested(it.type) else it
+        for it in cells
     ]
     return Call(row_type(nulls), f"stack({rows}, {placeholders(len(cells))})", tuple(cells))
 

@@ -45,6 +45,9 @@ _registered: WeakKeyDictionary[Engine, set[Routine]] = WeakKeyDictionary()
 def register_routines(routines: Iterable[Routine], engine: Engine) -> None:
     if engine.context.resources:
         use_added_jars(engine)
+    if engine not in _registered:
+        # Past 128 groups this operator puts a group's later rows before its first, which collect_list shows.
+        engine.spark.conf.set("spark.sql.execution.useObjectHashAggregateExec", "false")
     registered = _registered.setdefault(engine, set())
     for routine in routines:
         if routine.java_class and routine not in registered:

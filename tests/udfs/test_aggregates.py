@@ -76,6 +76,7 @@ GROUPED = {
     "percentiles": {
         "percentile(n, 0.25)": "2.0 | 7.0 | NULL",
         "percentile(n, array(0, 0.1, 1))": "[1.0,1.4000000000000001,3.0] | [7.0,7.0,7.0] | NULL",
+        "percentile(n, array())": "[] | [] | NULL",
         "percentile(n, g / 4)": "2.0 | 7.0 | NULL",
         "percentile_approx(x, 0.6)": "0.3999999999999999 | 5.0 | NULL",
         "percentile_approx(d, array(0.1, 0.9), 2)": "[1.25,2.3125] | [-0.01,-0.01] | NULL",
@@ -156,6 +157,16 @@ def test_no_rows(hive):
         percentile_approx(x, 0.5), histogram_numeric(x, 2), ngrams(split(line, ' '), 1, 1)
         FROM m WHERE g > 5"""
     assert hive.lines(ROWS + query) == ["\t".join(["0", "[]", *["NULL"] * 8])]
+
+
+def test_collected_order_survives_many_groups(hive):
+    query = """SELECT count(*), sum(if(listed = sorted AND different = sorted, 1, 0))
+        FROM (SELECT concat_ws(',', collect_list(n)) listed, concat_ws(',', collect_set(n)) different,
+                     concat_ws(',', sort_array(collect_list(n))) sorted
+              FROM (SELECT pos % 300 g, lpad(pos, 4, '0') n
+                    FROM (SELECT posexplode(split(repeat(',', 899), ',')) AS (pos, part)) parts) numbers
+              GROUP BY g) lists"""
+    assert hive.lines(query) == ["300\t300"]
 
 
 def test_decimal_mean_is_rounded_once(hive):

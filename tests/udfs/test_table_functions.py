@@ -21,6 +21,7 @@ URL = "http://u:p@example.com:80/a b?k=1&j=2#r"
         ("replicate_rows(2L, 'a')", "col0 col1", ["2|a", "2|a"]),
         ("stack(2, 'a', 1, NULL, 2)", "col0 col1", ["a|1", "NULL|2"]),
         ("stack(2, 'a', 1, 'b')", "col0 col1", ["a|1", "b|NULL"]),
+        ("stack(2, 'a', array(1), 'b')", "col0 col1", ["a|[1]", "b|NULL"]),
         ("stack(2, 1, 2, 3, 4, 5)", "col0 col1 col2", ["1|2|3", "4|NULL|3"]),
         (
             f"json_tuple('{JSON}', 'a', 'b', 'a b', 'd', 'e')",
