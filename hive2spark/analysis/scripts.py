@@ -14,6 +14,7 @@ from hive2spark.analysis.ordering import in_hive_order
 from hive2spark.analysis.relations import Column, Relation, Script, with_values
 from hive2spark.analysis.scopes import Binding, Result
 from hive2spark.errors import SemanticError, UnsupportedError
+from hive2spark.settings.store import Settings
 from hive2spark.syntax.nodes import FileFormat
 from hive2spark.syntax.trees import start_of
 from hive2spark.types.casts import convert
@@ -65,7 +66,12 @@ def bind_script(
         reading["serialization.last.column.takes.rest"] = "true"
     writing = _properties(node.args.get("input_format"))
     script = Script(
-        with_values(in_hive_order(relation), before), inputs, _command(node), columns, writing, reading
+        with_values(in_hive_order(relation), before),
+        inputs,
+        _command(node, settings),
+        columns,
+        writing,
+        reading,
     )
     return Result(with_values(script, after), outputs)
 
@@ -81,14 +87,17 @@ def _properties(row_format: FileFormat | None) -> dict[str, str]:
     return dict(row_format.serde_properties) if row_format else {"field.delim": "\t"}
 
 
-def _command(node: exp.Expr) -> str:
-    """Hive splits the command at spaces and runs it with no shell. Spark gives it to bash, so it is quoted."""
+def _command(node: exp.Expr, settings: Settings) -> str:
+    """Hive splits the command at spaces and runs it with no shell. Spark uses bash, so it is quoted."""
     words = _WORD.findall(node.args["command"])
     if not words:
         raise SemanticError("USING needs a command", offset=start_of(node))
-    return shlex.join(
+    command = shlex.join(
         word[1:-1] if len(word) > 1 and word[0] == word[-1] in "'\"" else word for word in words
     )
+    if settings.flag("hive.exec.script.allow.partial.consumption"):
+        return f"{command} && cat > /dev/null"  # Spark fails if the script leaves input unread.
+    return command
 
 
 def _check_classes(node: exp.Expr, environment: Environment) -> None:

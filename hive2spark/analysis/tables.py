@@ -28,7 +28,9 @@ def bind_table(node: exp.Expr, environment: Environment) -> Source:
     alias, sample = node.alias or name.name, node.args.get("sample")
     common = None if name.database else _common_table(name.name, environment)
     table = None if common else _find(name, environment)
-    if table and not table.temporary and table.kind is not TableKind.SPARK_VIEW:
+    if table and environment.edits is not None:
+        if table.kind is TableKind.SPARK_VIEW:
+            raise SemanticError(f"View definition references temporary view {name.name}", offset=name.offset)
         environment.spell(node, f"{quote_name(table.database)}.{quote_name(table.name)}")
     if table and table.kind is not TableKind.VIEW:
         if properties := node.args.get("properties"):

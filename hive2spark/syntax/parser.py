@@ -96,7 +96,6 @@ def _query_or_insert(parser: HiveParser) -> Statement:
 
 def _destination(parser: HiveParser) -> TableDestination | DirectoryDestination:
     parser.expect("insert")
-    parser.hint()
     overwrite = parser.accept("overwrite")
     if not overwrite and not parser.accept("into"):
         parser.fail("INTO or OVERWRITE")
