@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from decimal import Decimal
 
 from hive2spark.types import reading
 from hive2spark.types.casts import cast, convert
-from hive2spark.types.conversions import as_decimal, common_type, is_temporal
+from hive2spark.types.conversions import as_decimal, common_type, is_exact, is_temporal
 from hive2spark.types.expressions import Call, Expression, Literal
+from hive2spark.types.literals import decimal_literal
 from hive2spark.types.model import (
     BIGINT,
     DOUBLE,
@@ -40,7 +40,13 @@ from hive2spark.udfs.time_arithmetic import add_or_subtract_times
 
 _OPERAND = NUMBER | TEXT | NULL
 _LEAST_KEPT_SCALE = 6
-_FOLDS: dict[str, Callable[[int, int], int]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_EXACTLY: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
+    "+": reading.EXACT.add,
+    "-": reading.EXACT.subtract,
+    "*": reading.EXACT.multiply,
+    "/": reading.EXACT.divide,
+    "%": reading.EXACT.remainder,
+}
 
 
 @function("+", "a + b", "Adds numbers, or an interval to a date, a timestamp or another interval.")
@@ -68,7 +74,7 @@ def remainder(call: Invocation) -> Expression:
 def divide(call: Invocation) -> Expression:
     left, right = _operands(call)
     if left.type in INTEGRALS and call.settings.text("hive.compat").lower() in ("0.13", "latest"):
-        left, right = (cast(operand, as_decimal(operand.type)) for operand in call.arguments)
+        left, right = map(_decimal_operand, call.arguments)
     elif not isinstance(left.type, DecimalType):
         left, right = (convert(operand, DOUBLE) for operand in call.arguments)
     return _operate("/", left, right)
@@ -136,8 +142,15 @@ def _operands(call: Invocation) -> tuple[Expression, Expression]:
     both_numbers = is_numeric(left.type) and is_numeric(right.type)
     type_ = (common_type(left.type, right.type) if both_numbers else None) or DOUBLE
     if isinstance(type_, DecimalType):
-        return cast(left, as_decimal(left.type)), cast(right, as_decimal(right.type))
+        return _decimal_operand(left), _decimal_operand(right)
     return convert(left, type_), convert(right, type_)
+
+
+def _decimal_operand(operand: Expression) -> Expression:
+    """A decimal constant counts with its own digits, not its type's (WritableConstantHiveDecimalObjectInspector)."""
+    if isinstance(operand, Literal) and isinstance(operand.value, Decimal):
+        return decimal_literal(operand.value)
+    return cast(operand, as_decimal(operand.type))
 
 
 def _whole_operands(call: Invocation, count: int) -> list[Expression]:
@@ -148,14 +161,19 @@ def _whole_operands(call: Invocation, count: int) -> list[Expression]:
 
 
 def _operate(symbol: str, left: Expression, right: Expression) -> Expression:
-    form = f"({{0}} {symbol} {{1}})"
+    type_, form = left.type, f"({{0}} {symbol} {{1}})"
     if isinstance(left.type, DecimalType) and isinstance(right.type, DecimalType):
         type_ = _decimal_result(symbol, left.type, right.type)
-        return Call(type_, f"CAST({form} AS {type_.spark})", (left, right), symbol)
-    values = [operand.value for operand in (left, right) if isinstance(operand, Literal)]
-    if symbol in _FOLDS and len(values) == 2 and isinstance(values[0], int) and isinstance(values[1], int):
-        return Literal(left.type, reading.wrapped(_FOLDS[symbol](values[0], values[1]), left.type))
-    return Call(left.type, form, (left, right), symbol)
+        form = f"CAST({form} AS {type_.spark})"
+    if not (is_exact(type_) and isinstance(left, Literal) and isinstance(right, Literal)):
+        return Call(type_, form, (left, right), symbol)
+    a, b = left.value, right.value
+    if not (isinstance(a, int | Decimal) and isinstance(b, int | Decimal)) or (symbol in "/%" and b == 0):
+        return Literal(type_, None)
+    result = _EXACTLY[symbol](Decimal(a), Decimal(b))
+    if isinstance(type_, DecimalType):
+        return Literal(type_, reading.fitted(result, type_))
+    return Literal(type_, reading.wrapped(int(result), type_))
 
 
 def _decimal_result(symbol: str, left: DecimalType, right: DecimalType) -> DecimalType:

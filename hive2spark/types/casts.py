@@ -47,10 +47,58 @@ from hive2spark.types.sql import fused
 from hive2spark.types.text import serialized, to_text
 
 _IN_SECONDS = "hive.int.timestamp.conversion.in.seconds"
+_CAST_BY_PLAIN_UDF = (BOOLEAN, *INTEGRALS, FLOAT, DOUBLE, STRING)
+_PLAIN_UDF_DECIMAL = DecimalType(38, 18)
+"""A plain UDF gets each decimal as this type (GenericUDFBridge): rounded, or NULL if it is too large."""
 
 
 def cast(value: Expression, target: HiveType, settings: Settings | None = None) -> Expression:
     """CAST (the UDFTo* and GenericUDFTo* classes)."""
+    source = value.type
+    if (
+        isinstance(source, DecimalType)
+        and target in _CAST_BY_PLAIN_UDF
+        and not _holds(_PLAIN_UDF_DECIMAL, source)
+    ):
+        value = _cast(value, _PLAIN_UDF_DECIMAL)
+    return _cast(value, target, settings)
+
+
+def convert(value: Expression, target: HiveType) -> Expression:
+    """What a function does to an argument of another type (ObjectInspectorConverters)."""
+    source = value.type
+    if source == target:
+        return value
+    if is_nested(source) and is_nested(target):
+        return _convert_parts(value, target)
+    if target == BOOLEAN and (source in (BIGINT, FLOAT, DOUBLE, TIMESTAMP)):
+        return _cast(_cast(value, BIGINT if source == TIMESTAMP else INT), BOOLEAN)
+    if target == FLOAT and source != VOID:
+        return _cast(_cast(value, DOUBLE), FLOAT)
+    if target in INTEGRALS and isinstance(source, CharType | VarcharType):
+        whole = BIGINT if target == BIGINT else INT
+        return _cast(_call(whole, whole_number(whole, r"[+-]?\d+"), value), target)
+    if target in (model.TINYINT, model.SMALLINT) and (source == STRING or isinstance(source, DecimalType)):
+        return _cast(_cast(value, INT), target)
+    return _cast(value, target)
+
+
+def assign(value: Expression, target: HiveType, settings: Settings | None = None) -> Expression:
+    """What INSERT does to a value for a column (SemanticAnalyzer.genConversionSelectOperator)."""
+    source = value.type
+    if _fills(source, target):
+        return convert(value, target)
+    if not _castable(source, target):
+        message = f"Cannot insert into target table because column types are different: {source} to {target}"
+        raise SemanticError(message, code=10044)
+    return cast(value, target, settings)
+
+
+def _holds(wide: DecimalType, narrow: DecimalType) -> bool:
+    return narrow.scale <= wide.scale and narrow.precision - narrow.scale <= wide.precision - wide.scale
+
+
+def _cast(value: Expression, target: HiveType, settings: Settings | None = None) -> Expression:
     source = value.type
     if source == target:
         return value
@@ -71,36 +119,6 @@ def cast(value: Expression, target: HiveType, settings: Settings | None = None) 
     if source == DATE:
         return _call(target, f"CASE WHEN {{0}} IS NULL THEN CAST(NULL AS {target.spark}) END", value)
     return _between_numbers(value, target)
-
-
-def convert(value: Expression, target: HiveType) -> Expression:
-    """What a function does to an argument of another type (ObjectInspectorConverters)."""
-    source = value.type
-    if source == target:
-        return value
-    if is_nested(source) and is_nested(target):
-        return _convert_parts(value, target)
-    if target == BOOLEAN and (source in (BIGINT, FLOAT, DOUBLE, TIMESTAMP)):
-        return cast(cast(value, BIGINT if source == TIMESTAMP else INT), BOOLEAN)
-    if target == FLOAT and source != VOID:
-        return cast(cast(value, DOUBLE), FLOAT)
-    if target in INTEGRALS and isinstance(source, CharType | VarcharType):
-        whole = BIGINT if target == BIGINT else INT
-        return cast(_call(whole, whole_number(whole, r"[+-]?\d+"), value), target)
-    if target in (model.TINYINT, model.SMALLINT) and (source == STRING or isinstance(source, DecimalType)):
-        return cast(cast(value, INT), target)
-    return cast(value, target)
-
-
-def assign(value: Expression, target: HiveType, settings: Settings | None = None) -> Expression:
-    """What INSERT does to a value for a column (SemanticAnalyzer.genConversionSelectOperator)."""
-    source = value.type
-    if _fills(source, target):
-        return convert(value, target)
-    if not _castable(source, target):
-        message = f"Cannot insert into target table because column types are different: {source} to {target}"
-        raise SemanticError(message, code=10044)
-    return cast(value, target, settings)
 
 
 def _fills(source: HiveType, target: HiveType) -> bool:

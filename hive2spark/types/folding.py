@@ -22,6 +22,8 @@ def fold_cast(literal: Literal, target: HiveType) -> Literal | None:
         return _from_text(value, target)
     if isinstance(value, int | float | Decimal) and model.is_numeric(source):
         return _from_number(value, source, target)
+    if isinstance(value, bool) and model.is_numeric(target):
+        return _from_number(int(value), model.INT, target)
     if source == model.DATE and target == model.TIMESTAMP:
         return Literal(target, f"{value!s} 00:00:00")
     return None
@@ -70,6 +72,10 @@ def _from_number(number: int | float | Decimal, source: HiveType, target: HiveTy
         return Literal(target, float(number))
     if target == model.FLOAT and (isinstance(number, float) or float(number) == number):
         return Literal(target, reading.as_float(float(number)))
+    if isinstance(number, float) and isinstance(target, DecimalType):
+        # Within this range Java and Python print a double with the same digits.
+        same_digits = source == model.DOUBLE and (number == 0 or 1e-15 < abs(number) < 1e15)
+        return _from_text(repr(number), target) if same_digits else None
     if isinstance(number, float):
         exact = target in model.INTEGRALS and math.isfinite(number) and reading.fits(int(number), target)
         return Literal(target, int(number)) if exact else None

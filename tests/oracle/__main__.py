@@ -10,10 +10,12 @@ from collections import Counter
 from pathlib import Path
 
 from hive2spark import HiveSession
-from tests.oracle.engines import ZONE, ask_hive, ask_hive2spark, compile_error, create_tables
+from tests.oracle.engines import ZONE, ask_hive, ask_hive2spark, compile_error, create_tables, offline_context
 from tests.oracle.generators import AREAS, expressions
 from tests.oracle.recordings import FAULTS, Recording, Verdict
 from tests.oracle.values import samples
+
+_INTERPRETED = "SET spark.sql.codegen.wholeStage=false; SET spark.sql.codegen.factoryMode=NO_CODEGEN"
 
 
 def parse_arguments():
@@ -29,6 +31,7 @@ def parse_arguments():
     parser.add_argument("--areas", nargs="+", choices=AREAS, default=list(AREAS))
     parser.add_argument("--only", default="", help="keep the expressions in which this regex is found")
     parser.add_argument("--all", action="store_true", help="list every difference, not only the faults")
+    parser.add_argument("--interpreted", action="store_true", help="without Spark's code generation: faster")
     return parser.parse_args()
 
 
@@ -40,18 +43,20 @@ def command_path(text):
 
 
 def record(options, session, table):
-    asked = expressions(options.areas, options.count, options.seed, options.only)
-    doubtful = {expression: None for expression in asked if compile_error(session, expression)}
-    answers, unoptimized = ask_hive(options.hive, table, asked, doubtful)
-    changed = {one: unoptimized[one] for one in asked if _outcome(unoptimized[one]) != _outcome(answers[one])}
-    recording = Recording(table, {one: answers[one] for one in asked}, changed)
-    if options.record:
-        recording.save(options.record)
-    return recording
-
-
-def _outcome(answer):
-    return None if isinstance(answer, str) else answer
+    """Hive's answers, and ours."""
+    context = offline_context(session)
+    generated = expressions(
+        options.areas, options.count, options.seed, lambda one: not compile_error(context, one), options.only
+    )
+    ours = ask_hive2spark(session, generated)
+    doubtful = {one: None for one in generated if isinstance(ours[one], str)}
+    recording = Recording(table, ask_hive(options.hive, table, generated, doubtful), {})
+    faulty = [one for one in generated if recording.verdict(one, ours[one]) in FAULTS]
+    unoptimized = ask_hive(options.hive, table, faulty, optimizer=False)
+    recording.unoptimized.update(
+        {one: answer for one, answer in unoptimized.items() if answer != recording.answers[one]}
+    )
+    return recording, ours
 
 
 def report(recording, ours, everything):
@@ -77,9 +82,15 @@ def main():
         os.environ.update(TZ=ZONE, HIVE2SPARK_HOME=f"{folder}/home")
         with HiveSession() as session:
             session.run(create_tables(table, Path(folder)))
-            recording = replayed or record(options, session, table)
-            asked = [one for one in recording.answers if not replayed or re.search(options.only, one)]
-            return report(recording, ask_hive2spark(session, asked), options.all)
+            if options.interpreted:
+                session.run(_INTERPRETED)
+            if replayed:
+                kept = [one for one in replayed.answers if re.search(options.only, one)]
+                return report(replayed, ask_hive2spark(session, kept), options.all)
+            recording, ours = record(options, session, table)
+    if options.record:
+        recording.save(options.record)
+    return report(recording, ours, options.all)
 
 
 if __name__ == "__main__":

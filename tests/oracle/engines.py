@@ -7,13 +7,16 @@ import os
 import re
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+from hive2spark.catalog.memory import MemoryCatalog
+from hive2spark.context import Context
 from hive2spark.errors import HiveError
 from hive2spark.lowering import compile_statement
 
 ZONE = "America/Los_Angeles"
-_BATCH = 40
+_BATCH = {"samples": 50, "one": 150}
 _COLUMN = re.compile(r"\b[abc]_[a-z]+\b")
 # Values may hold tabs and line ends, so each stands between two marks.
 _VALUE = re.compile(r"@@\t(.*?)\t(?=@@)", re.DOTALL)
@@ -35,18 +38,26 @@ def create_tables(samples, folder):
     return "\n".join(statements)
 
 
-def compile_error(session, expression):
+def offline_context(session):
+    """For compiling many queries without a visit to the metastore for each."""
+    catalog = MemoryCatalog()
+    for name in ("samples", "one"):
+        table = session.context.catalog.table(session.context.database, name)
+        catalog.create_table(replace(table, database="default"))
+    return Context(catalog)
+
+
+def compile_error(context, expression):
     try:
-        compile_statement(_query([expression]), session.context)
+        compile_statement(_query([expression]), context)
     except HiveError as error:
         return error.headline
     return None
 
 
 def ask_hive2spark(session, expressions):
-    answers = {
-        expression: error for expression in expressions if (error := compile_error(session, expression))
-    }
+    context = offline_context(session)
+    answers = {one: error for one in expressions if (error := compile_error(context, one))}
     pending = _batches([expression for expression in expressions if expression not in answers])
     while pending:
         batch = pending.pop()
@@ -56,41 +67,41 @@ def ask_hive2spark(session, expressions):
             if len(batch) == 1:
                 answers[batch[0]] = error.headline[:300]
             else:
-                pending += [part for part in (batch[start::4] for start in range(4)) if part]
+                pending += _parts(batch)
     return answers
 
 
-def ask_hive(command, samples, expressions, doubtful):
-    """Hive's answers with its optimizer and without. `doubtful` expressions would spoil a batch."""
-    plans = {"true": {}, "false": {}}
-    batches = _batches([one for one in expressions if one not in doubtful]) + [[one] for one in doubtful]
-    pending = [(plan, batch) for plan in plans for batch in batches]
+def ask_hive(command, samples, expressions, doubtful=(), optimizer=True):
+    """Each round starts Hive anew, and splits the batches that failed. `doubtful` expressions go alone."""
+    answers = {}
+    pending = _batches([one for one in expressions if one not in doubtful]) + [[one] for one in doubtful]
     while pending:
         asked, pending = pending, []
-        scripts = [f"set hive.cbo.enable={plan};\n{_query(batch)};" for plan, batch in asked]
-        for (plan, batch), output in zip(asked, _run_hive(command, samples, scripts), strict=True):
+        for batch, output in zip(asked, _run_hive(command, samples, asked, optimizer), strict=True):
             failure = _FAILURE.search(output)
             if not failure:
-                plans[plan] |= _columns(batch, output)
+                answers |= _columns(batch, output)
             elif len(batch) == 1:
-                plans[plan][batch[0]] = failure[0][:160]
+                answers[batch[0]] = failure[0][:100]
             else:
-                pending += [
-                    (plan, part) for part in ([[one] for one in batch] if len(batch) <= 8 else _fifths(batch))
-                ]
-    return plans["true"], plans["false"]
+                pending += _parts(batch)
+    return answers
 
 
-def _fifths(batch):
-    return [batch[start::5] for start in range(5)]
+def _parts(batch):
+    return [batch[start::7] for start in range(min(7, len(batch)))]
 
 
-def _run_hive(command, samples, scripts):
+def _run_hive(command, samples, batches, optimizer):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        text = "".join(f"\n!echo @@query;\n{script}" for script in scripts)
+        text = "".join(f"\n!echo @@query;\n{_query(batch)};" for batch in batches)
         (folder / "ask.hql").write_text(create_tables(samples, folder) + text, encoding="utf-8")
-        settings = ["hive.cli.errors.ignore=true", "hive.strict.checks.type.safety=false"]
+        settings = [
+            "hive.cli.errors.ignore=true",
+            "hive.strict.checks.type.safety=false",
+            f"hive.cbo.enable={str(optimizer).lower()}",
+        ]
         finished = subprocess.run(
             [
                 command,
@@ -107,14 +118,19 @@ def _run_hive(command, samples, scripts):
             check=False,
         )
     outputs = finished.stdout.decode(errors="replace").split("@@query\n")
-    if len(outputs) != len(scripts) + 1:
+    if len(outputs) != len(batches) + 1:
         raise SystemExit(f"Hive stopped early:\n{outputs[-1][-2000:]}")
     return outputs[1:]
 
 
 def _batches(expressions):
-    groups = [[one for one in expressions if _table(one) == table] for table in ("samples", "one")]
-    return [group[start : start + _BATCH] for group in groups for start in range(0, len(group), _BATCH)]
+    """Alike expressions go together, as they tend to fail together."""
+    alike = sorted(expressions, key=lambda one: re.sub(r"\b[abc]_", "", one))
+    batches = []
+    for table, size in _BATCH.items():
+        group = [one for one in alike if _table(one) == table]
+        batches += [group[start : start + size] for start in range(0, len(group), size)]
+    return batches
 
 
 def _table(expression):

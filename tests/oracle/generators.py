@@ -8,7 +8,10 @@ from hive2spark.udfs.registry import FUNCTIONS, Kind
 from tests.oracle.shapes import GROWING, UNREPEATABLE, shapes_of
 from tests.oracle.values import COPIES, TYPED, literal
 
+_SHARE_OF_ERRORS = 0.1
 _TARGETS = [*(source.type for source in TYPED.values()), "decimal(3,1)", "char(2)", "varchar(3)"]
+# Some of their values are refused as timestamps, which would hide the rest. "epoch" and "seconds" stand in.
+_VAST = ("bigint", "float", "double", "fine", "huge")
 _UNARY = ["- {0}", "+ {0}", "~ {0}", "NOT {0}", "{0} IS NULL", "array({0})", "named_struct('f', {0})"]
 _BINARY = [
     *(f"{{0}} {symbol} {{1}}" for symbol in ("+", "-", "*", "/", "%", "&", "^", "=", "<>", "<", ">=", "<=>")),
@@ -24,7 +27,7 @@ _MONTHS, _SPAN = "interval_year_month({months})", "interval_day_time({span})"
 _OTHERS = [
     *(
         f"cast({{{name}}} as {type_})"
-        for name in ("moment", "epoch", "seconds")
+        for name in ("moment", "sentinel", "epoch", "seconds")
         for type_ in ("date", "timestamp")
     ),
     *(f"{{{name}}} {symbol} {{moment}}" for name in ("date", "timestamp") for symbol in ("=", "<", "<=>")),
@@ -40,6 +43,7 @@ _OTHERS = [
     *(_MONTHS, _SPAN, f"- {_MONTHS}", f"- {_SPAN}", f"concat({_SPAN}, '')", f"cast({_MONTHS} as varchar(9))"),
     *(
         "cast(cast({moment} as timestamp) as bigint)",
+        "cast(cast({sentinel} as timestamp) as double)",
         "{bigint} div 7",
         "{int} div {tinyint}",
         "{int} | {bigint}",
@@ -51,14 +55,20 @@ _OTHERS = [
 
 
 def casts():
-    return [f"cast({{{name}}} as {target})" for name in TYPED for target in _TARGETS]
+    pairs = itertools.product(TYPED, _TARGETS)
+    return [
+        f"cast({{{name}}} as {target})"
+        for name, target in pairs
+        if target != "timestamp" or name not in _VAST
+    ]
 
 
 def operators():
     names = [f"{{{name}}}" for name in TYPED]
+    pairs = list(itertools.product(names, repeat=2))
     return [
         *(form.format(name) for form in _UNARY for name in names),
-        *(form.format(*pair) for form in _BINARY for pair in itertools.product(names, repeat=2)),
+        *(form.format(*pair) for form in _BINARY for pair in pairs),
         *_OTHERS * 4,
     ]
 
@@ -80,15 +90,20 @@ def functions():
 AREAS = {"casts": casts, "operators": operators, "functions": functions}
 
 
-def expressions(areas, count, seed, only=""):
-    """Up to `count` expressions. Every template comes on columns before any comes again with literals."""
+def expressions(areas, count, seed, compiles, only=""):
+    """Up to `count` expressions. Every template comes on columns before any comes again with literals.
+
+    Of those that hive2spark doesn't compile only some are kept: each takes a query of its own in Hive.
+    """
     chance = random.Random(seed)
     templates = [template for area in areas for template in AREAS[area]() if re.search(only, template)]
     found = {}
     for share_of_literals in (0, 0.5, 1, 0.5, 1, 1, 0.5, 1) * 4:
         for template in chance.sample(templates, len(templates)):
             if len(found) < count:
-                found[_filled(template, share_of_literals, chance)] = None
+                expression = _filled(template, share_of_literals, chance)
+                if chance.random() < _SHARE_OF_ERRORS or compiles(expression):
+                    found[expression] = None
     return list(found)
 
 

@@ -1,0 +1,15 @@
+"""Replays answers that Hive 2.3.9 gave. `python -m tests.oracle --help` says how to record more."""
+
+from pathlib import Path
+
+from tests.oracle.engines import ask_hive2spark, create_tables
+from tests.oracle.recordings import FAULTS, Recording
+
+
+def test_generated_expressions_give_hives_values(hive, tmp_path):
+    recording = Recording.load(Path(__file__).with_name("recorded.jsonl"))
+    hive.run(create_tables(recording.samples, tmp_path))
+    ours = ask_hive2spark(hive, list(recording.answers))
+    assert ours.keys() == recording.answers.keys()
+    faults = [recording.describe(*pair) for pair in ours.items() if recording.verdict(*pair) in FAULTS]
+    assert faults == []
