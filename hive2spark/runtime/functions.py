@@ -14,6 +14,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql.functions import udf
 
 from hive2spark.catalog.model import JavaFunction
+from hive2spark.context import PythonFunction
 from hive2spark.errors import ExecutionError, SemanticError, UnsupportedError
 from hive2spark.plan.functions import DefineFunction, DefineMacro, RemoveFunction, java_routine
 from hive2spark.quoting import quote_name, quote_text
@@ -93,8 +94,6 @@ def register_python_function(
     name: str, function: Callable[..., Any], hive_type_text: str, engine: Engine
 ) -> None:
     """Make a Python function a temporary function of the session."""
-    from hive2spark.context import PythonFunction  # Not above: it loads sqlglot.
-
     if not re.fullmatch(r"\w+", name):
         raise SemanticError(f"'{name}' can't name a function: use letters, digits and underscores")
     result = parse_type(hive_type_text)
