@@ -77,10 +77,12 @@ def test_hiveql_and_spark_see_each_others_tables(hive, spark):
 
 
 def test_sessions_keep_their_state_apart_and_leave_sparks_alone(hive, spark):
-    before = spark.conf.get("spark.sql.shuffle.partitions")
+    mapped = "spark.sql.adaptive.advisoryPartitionSizeInBytes"
+    before = spark.conf.get(mapped)
+    hive.run("set hive.exec.reducers.bytes.per.reducer=3000000")
     hive.run("set mapred.reduce.tasks=3; create temporary table mine (a int); select 1")
-    assert hive.engine.spark.conf.get("spark.sql.shuffle.partitions") == "3"
-    assert spark.conf.get("spark.sql.shuffle.partitions") == before
+    assert hive.engine.spark.conf.get(mapped) == "3000000"
+    assert spark.conf.get(mapped) == before
     with HiveSession(spark) as other:
         script = f"set mapred.reduce.tasks; show tables in {hive.context.database}"
         assert other.lines(script) == ["mapred.reduce.tasks=-1"]
