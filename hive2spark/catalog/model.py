@@ -17,6 +17,18 @@ class TableKind(Enum):
     """A temporary view of the user's Spark session."""
 
 
+class Holding(Enum):
+    """How a table's rows are held."""
+
+    HIVE = "hive"
+    """In the files that its entry tells Hive of, ACID folders included."""
+    DELTA = "delta"
+    MIGRATED = "migrated"
+    """In Delta, and formerly in Hive's ACID folders."""
+    ADOPTED = "adopted"
+    """In ACID folders of a kind that a Hive 2 metastore has no entry for."""
+
+
 @dataclass(frozen=True)
 class Database:
     name: str
@@ -77,6 +89,7 @@ class Table:
     temporary: bool = False
     owner: str | None = None
     created: int = 0
+    holding: Holding = Holding.HIVE
 
     @property
     def qualified_name(self) -> str:
@@ -93,6 +106,17 @@ class Table:
             key.lower() == "transactional" and value.lower() == "true"
             for key, value in self.properties.items()
         )
+
+    @property
+    def insert_only(self) -> bool:
+        return self.transactional and any(
+            key.lower() == "transactional_properties" and value.lower() == "insert_only"
+            for key, value in self.properties.items()
+        )
+
+    @property
+    def delta(self) -> bool:
+        return self.holding in (Holding.DELTA, Holding.MIGRATED)
 
 
 @dataclass(frozen=True)
