@@ -147,7 +147,7 @@ def _operands(call: Invocation) -> tuple[Expression, Expression]:
 
 
 def _decimal_operand(operand: Expression) -> Expression:
-    """A decimal constant counts with its own digits, not its type's (WritableConstantHiveDecimalObjectInspector)."""
+    """A decimal constant counts with its own digits, not its type's, as its ObjectInspector reports."""
     if isinstance(operand, Literal) and isinstance(operand.value, Decimal):
         return decimal_literal(operand.value)
     return cast(operand, as_decimal(operand.type))

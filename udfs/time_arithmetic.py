@@ -5,7 +5,7 @@ from __future__ import annotations
 from hive2spark.types.casts import cast
 from hive2spark.types.conversions import is_temporal
 from hive2spark.types.expressions import Call, Expression
-from hive2spark.types.instants import epoch_micros
+from hive2spark.types.instants import epoch_seconds, micros_past_second
 from hive2spark.types.intervals import as_micros, from_micros
 from hive2spark.types.model import BIGINT, DATE, INTERVAL_DAY_TIME, INTERVALS, TIMESTAMP
 from hive2spark.udfs.arguments import argument_error
@@ -47,8 +47,8 @@ def _shift_months(timestamp: Expression, sign: str, months: Expression) -> Expre
 
 
 def _instant(time: Expression) -> Expression:
-    micros = Call(BIGINT, epoch_micros("{0}"), (cast(time, TIMESTAMP),))
-    if time.type == DATE:
-        return micros
     # Hive rounds the seconds towards 1970 and then adds the fraction, which gains a second before 1970.
-    return Call(BIGINT, "({0} + IF({0} < 0 AND pmod({0}, 1000000L) >= 1000, 1000000L, 0L))", (micros,))
+    fraction = micros_past_second("{0}")
+    past = f" + {fraction} + IF(unix_micros({{0}}) < 0 AND {fraction} >= 1000, 1000000L, 0L)"
+    form = f"({epoch_seconds('{0}')} * 1000000L{past if time.type == TIMESTAMP else ''})"
+    return Call(BIGINT, form, (cast(time, TIMESTAMP),))

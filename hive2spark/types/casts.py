@@ -14,8 +14,9 @@ from hive2spark.types.from_text import from_text, micros_of_seconds, whole_numbe
 from hive2spark.types.instants import (
     CALENDAR_REFUSAL,
     at_later_offset,
-    epoch_micros,
+    epoch_seconds,
     from_epoch_micros,
+    micros_past_second,
     refusal,
 )
 from hive2spark.types.model import (
@@ -228,12 +229,11 @@ def _from_timestamp(value: Expression, target: HiveType) -> Expression:
         return _plain(value, target)
     if target == BOOLEAN:
         return _call(target, "(unix_micros({0}) <> 0)", value)
-    micros = Call(BIGINT, epoch_micros("{0}"), (value,))
-    seconds = "(({0} - pmod({0}, 1000000L)) DIV 1000000L)"
+    seconds = epoch_seconds("{0}")
     if target in INTEGRALS:
-        return cast(_call(BIGINT, seconds, micros), target)
+        return cast(_call(BIGINT, seconds, value), target)
     # TimestampWritable.getDouble, which a decimal is made from too.
-    return cast(_call(DOUBLE, f"({seconds} + pmod({{0}}, 1000000L) / 1000000D)", micros), target)
+    return cast(_call(DOUBLE, f"({seconds} + {micros_past_second('{0}')} / 1000000D)", value), target)
 
 
 def _convert_parts(value: Expression, target: HiveType) -> Expression:

@@ -35,7 +35,9 @@ def _as_text(literal: Literal) -> str | None:
         return str(value).upper()
     if isinstance(value, Decimal):
         return f"{reading.EXACT.normalize(value):f}"
-    if model.is_text(source) or source in (*model.INTEGRALS, model.DATE):
+    if source == model.DATE:
+        return str(value).replace("0000-", "0001-")
+    if model.is_text(source) or source in model.INTEGRALS:
         return str(value)
     return None
 

@@ -10,8 +10,8 @@ from hive2spark.types.sql import text_form
 _PLAIN_DATE_TIME = r"(?:1[6-9]|[2-9]\d)\d\d-\d\d-\d\d(?: \d\d:\d\d:[0-5]\d(?:\.\d{1,6}0*)?)?"
 _NANOSECONDS = r"[^.]*\.\d{6}0{0,2}[1-9]"
 _SPARKS_OWN_SPELLINGS = r"(?!NaN|Infinity)(?i:nan|inf)"
-_FIELD_END = r"(?<=\d)[- :.]"
-_FRACTION = r"\.\d{1,6}"
+_FIELDS = r"(?s)^\D*(\d+)-(.+?)-(\+?\d+)[\x00-\x20]+(.+?):(.+?):(.\d*)\.?(\d{0,6}).*"
+_AS_INTERVAL = "-13 months -1 days $1 years $2 months $3 days $4 hours $5 minutes $6 seconds 0.$7 seconds"
 
 
 def from_text(target: model.HiveType) -> str | None:
@@ -50,15 +50,9 @@ def _unless(pattern: str, problem: str, form: str) -> str:
 
 
 def _date_time(target: model.HiveType) -> str:
-    year, month, day, hours, minutes, seconds = (
-        f"coalesce(CAST(get(split({{0}}, {text_form(_FIELD_END)}), {index}) AS INT), 0)" for index in range(6)
-    )
-    if target == model.TIMESTAMP:
-        seconds += f" + coalesce(CAST({_group(_FRACTION, 0)} AS DECIMAL(6, 6)), 0)"
-    lenient = (
-        f"CAST(make_timestamp_ntz(greatest({year}, 1), {month}, 1, 0, 0, 0)"
-        f" + make_dt_interval({day} - 1, {hours}, {minutes}, {seconds}) AS {target.spark})"
-    )
+    """Adding the fields to the calendar's first day carries whatever is over, as Hive does."""
+    fields = f"regexp_replace(concat({{0}}, ' 0:0:0'), {text_form(_FIELDS)}, {text_form(_AS_INTERVAL)})"
+    lenient = f"CAST(TIMESTAMP_NTZ '0001-01-01' + CAST({fields} AS INTERVAL) AS {target.spark})"
     if target == model.TIMESTAMP:
         lenient = _unless(_NANOSECONDS, NANOSECONDS_REFUSAL, lenient)
     lenient = _unless(reading.UNSHARED_DAY, CALENDAR_REFUSAL, lenient)

@@ -10,12 +10,13 @@ from hive2spark.quoting import quote_text
 NANOSECONDS_REFUSAL = "has digits past the microsecond, which Spark can't hold"
 CALENDAR_REFUSAL = "is outside the years 1 to 9999, or on a day that Hive's and Spark's calendars don't share"
 
-_WALL_GREGORIAN_REFORM = -12_219_292_800_000_000
+MICROSECOND = "INTERVAL '0 0:0:0.000001' DAY TO SECOND"
+
+_WALL_1970 = "TIMESTAMP_NTZ '1970-01-01'"
+_UTC_1900 = -2_208_988_800_000_000
+_DAY_OF_REFORM = -141_427
 # java.util.TimeZone has no history before 1900, and uses today's standard offset there.
-_STANDARD_OFFSET = (
-    "(2051222400000000L - greatest(unix_micros(TIMESTAMP '2035-01-01'),"
-    " unix_micros(TIMESTAMP '2035-07-01') - 15638400000000L))"
-)
+_STANDARD_OFFSET = "least(2051222400 - unix_seconds(TIMESTAMP '2035-01-01'), 2066860800 - unix_seconds(TIMESTAMP '2035-07-01'))"
 
 
 def refusal(problem: str) -> str:
@@ -33,23 +34,25 @@ def at_later_offset(timestamp: str) -> str:
     return f"least({', '.join(trips)})"
 
 
-def epoch_micros(timestamp: str) -> str:
-    """The microseconds since 1970 that Hive has for the timestamp's wall-clock time."""
-    wall = f"unix_micros(from_utc_timestamp({timestamp}, current_timezone()))"
+def epoch_seconds(timestamp: str) -> str:
+    """The whole seconds since 1970 that Hive has for the timestamp's wall-clock time."""
+    wall = f"floor(CAST(CAST({timestamp} AS TIMESTAMP_NTZ) - {_WALL_1970} AS DECIMAL(19, 6)))"
     year = f"year(add_months({timestamp}, -2))"
     julian_days = f"IF({timestamp} < TIMESTAMP '1582-10-15', {year} DIV 100 - {year} DIV 400 - 2, 0)"
-    early = f"{wall} - {_STANDARD_OFFSET} + {julian_days} * 86400000000L"
-    return f"IF({timestamp} < TIMESTAMP '1900-01-01', {early}, unix_micros({timestamp}))"
+    early = f"CAST({wall} AS BIGINT) - {_STANDARD_OFFSET} + {julian_days} * 86400L"
+    return f"IF({timestamp} < TIMESTAMP '1900-01-01', {early}, unix_seconds({timestamp}))"
+
+
+def micros_past_second(timestamp: str) -> str:
+    return f"pmod(unix_micros({timestamp}), 1000000L)"
 
 
 def from_epoch_micros(micros: str) -> str:
-    """The inverse of `epoch_micros`."""
-    wall = f"({micros} + {_STANDARD_OFFSET})"
-    # Julian years, which start in March here, from the days since 1 March of the year 0.
-    year = f"floor((floor({wall} / 86400000000D) + 719470.75D) / 365.25D)"
-    julian_days = f"IF({wall} < {_WALL_GREGORIAN_REFORM}L, floor({year} / 100) - floor({year} / 400) - 2, 0)"
-    return (
-        f"IF({micros} < -2208988800000000L,"
-        f" to_utc_timestamp(timestamp_micros({wall} - {julian_days} * 86400000000L), current_timezone()),"
-        f" timestamp_micros({micros}))"
-    )
+    """The timestamp with the wall-clock time that Hive has for the microseconds since 1970."""
+    days = f"floor(({micros} / 1E6 + {_STANDARD_OFFSET}) / 86400)"
+    # Julian centuries, which start in March here, from the days since 1 March of the year 0.
+    century = f"floor(({days} + 719470.75D) / 36525)"
+    julian_days = f"IF({days} < {_DAY_OF_REFORM}, ceil({century} * 0.75D) - 2, 0)"
+    wall = f"({micros} + ({_STANDARD_OFFSET} - {julian_days} * 86400) * 1000000)"
+    early = f"CAST({_WALL_1970} + {MICROSECOND} * {wall} AS TIMESTAMP)"
+    return f"IF({micros} < {_UTC_1900}L, {early}, timestamp_micros({micros}))"

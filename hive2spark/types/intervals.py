@@ -6,6 +6,7 @@ from hive2spark.errors import SemanticError
 from hive2spark.types.casts import cast
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.from_text import micros_of_seconds, whole_number
+from hive2spark.types.instants import MICROSECOND
 from hive2spark.types.literals import MICROS_IN, MONTHS_IN, interval_literal, interval_unit
 from hive2spark.types.model import (
     BIGINT,
@@ -27,7 +28,7 @@ def as_micros(interval: Expression) -> Expression:
 
 
 def from_micros(micros: Expression) -> Expression:
-    return Call(INTERVAL_DAY_TIME, "(INTERVAL '0 0:0:0.000001' DAY TO SECOND * {0})", (micros,))
+    return Call(INTERVAL_DAY_TIME, f"({MICROSECOND} * {{0}})", (micros,))
 
 
 def interval_of(amount: Expression, unit: str) -> Expression:

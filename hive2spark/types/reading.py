@@ -92,7 +92,7 @@ def read_decimal(text: str) -> Decimal | None:
 
 def read_date(text: str) -> str | None:
     found = _match(DATE_TIME, text)
-    return _wall_clock(found).date().isoformat() if found else None
+    return _wall_clock(found).partition(" ")[0] if found else None
 
 
 def read_timestamp(text: str) -> str | None:
@@ -102,7 +102,7 @@ def read_timestamp(text: str) -> str | None:
     fraction = (found[7] or "").rstrip("0")
     if len(fraction) > 6:
         raise UnsupportedError(f"The timestamp '{text}' {NANOSECONDS_REFUSAL}")
-    return _wall_clock(found).isoformat(" ") + (f".{fraction}" if fraction else "")
+    return _wall_clock(found) + (f".{fraction}" if fraction else "")
 
 
 def read_months(text: str) -> int | None:
@@ -135,11 +135,13 @@ def _sign(found: re.Match[str]) -> int:
     return -1 if found[1] == "-" else 1
 
 
-def _wall_clock(found: re.Match[str]) -> datetime:
+def _wall_clock(found: re.Match[str]) -> str:
     year, month, day, hours, minutes, seconds = (int(Decimal(field or 0)) for field in found.groups()[:6])
+    shift = 0 if year > 400 else 400  # Python has no year 0, and the calendar repeats every 400 years.
     if not re.match(UNSHARED_DAY, found[0]):
         with suppress(OverflowError):
-            # The year 0 is 1 BC, which Hive prints as 0001.
-            start = datetime(year or 1, month, 1)
-            return start + timedelta(days=day - 1, hours=hours, minutes=minutes, seconds=seconds)
+            carried = timedelta(days=day - 1, hours=hours, minutes=minutes, seconds=seconds)
+            moment = datetime(year + shift, month, 1) + carried
+            if moment.year >= shift:
+                return f"{moment.year - shift:04}-{moment:%m-%d %H:%M:%S}"
     raise UnsupportedError(f"'{found[0]}' {CALENDAR_REFUSAL}")
