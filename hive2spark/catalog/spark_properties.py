@@ -19,6 +19,12 @@ def is_data_source(table: Table) -> bool:
     return table.properties.get("spark.sql.sources.provider", "hive").lower() != "hive"
 
 
+def hides_its_columns(table: Table) -> bool:
+    """Spark gives the metastore one dummy column for a format that Hive can't read, such as JSON or Delta."""
+    columns = [(column.name, str(column.type)) for column in table.storage.columns]
+    return is_data_source(table) and columns == [("col", "array<string>")]
+
+
 def properties_after_change(old: Table, new: Table) -> dict[str, str]:
     """`new.properties`, with nothing in them that would show Spark the old columns, buckets or query."""
     stale: list[str] = []

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from hive2spark.catalog.model import Table, TableKind
+from hive2spark.catalog.spark_properties import hides_its_columns
 from hive2spark.catalog.statistics import ACCURATE, modified, without_counts
 from hive2spark.context import Context
 from hive2spark.errors import ExecutionError, SemanticError, UnsupportedError
@@ -85,6 +86,8 @@ def _step(old: Table, new: Table, context: Context, *, cascade: bool = False) ->
 
 
 def _change_table(action: nodes.StorageAction, table: Table, context: Context) -> Plan:
+    if hides_its_columns(table) and not isinstance(action, nodes.SetLocation):
+        raise UnsupportedError(f"Only Spark knows the layout of {table.qualified_name}, so alter it in Spark")
     new = replace(table, storage=altered_storage(action, table.storage, table, context))
     if context.settings.flag("hive.metastore.disallow.incompatible.col.type.changes", True):
         _check_types(table, new)

@@ -9,7 +9,9 @@ from hive2spark.catalog.model import Database, Table, TableKind
 from hive2spark.errors import ExecutionError
 from hive2spark.plan import definitions as steps
 from hive2spark.runtime.dispatch import execute
+from hive2spark.runtime.files import is_within
 from hive2spark.runtime.guards import refuse_if_any_protected, refuse_if_protected
+from hive2spark.runtime.jvm import java_class
 from hive2spark.runtime.metastore_client import TRASH_INTERVAL
 from hive2spark.runtime.recovery import settle
 
@@ -33,18 +35,27 @@ def _change(step: steps.CatalogChange, engine: Engine) -> None:
         case steps.ExchangePartitions(_, source):
             settle(source, engine)
     steps.apply_change(step, engine.context)
-    if isinstance(step, steps.CreateTable | steps.DropTable) and step.table.temporary:
-        _keep_temporary_folder_in_step(step, engine)
+    if isinstance(step, steps.CreateTable) and step.table.temporary:
+        _make_temporary_folder(step.table, engine)
+    elif isinstance(step, steps.DropTable) and step.table.temporary:
+        _remove_temporary_folder(step, engine)
 
 
-def _keep_temporary_folder_in_step(step: steps.CreateTable | steps.DropTable, engine: Engine) -> None:
-    if isinstance(step, steps.DropTable):
-        for folder in _owned_folders(step.table, engine):
-            engine.files.remove(folder)
-        return
-    created = engine.context.catalog.table(step.table.database, step.table.name)
+def _make_temporary_folder(table: Table, engine: Engine) -> None:
+    created = engine.context.catalog.table(table.database, table.name)
     assert created and created.storage.location
     engine.files.make_folder(created.storage.location)
+
+
+def _remove_temporary_folder(step: steps.DropTable, engine: Engine) -> None:
+    """A folder named with LOCATION may hold files that were there before, so it goes to the trash."""
+    for folder in _owned_folders(step.table, engine):
+        if not (step.purge or is_within(folder, engine.scratch)) and engine.files.exists(folder):
+            path, conf = java_class("org.apache.hadoop.fs.Path")(folder), engine.hadoop_conf
+            java_class("org.apache.hadoop.fs.Trash").moveToAppropriateTrash(
+                path.getFileSystem(conf), path, conf
+            )
+        engine.files.remove(folder)
 
 
 def _owns_files(table: Table) -> bool:

@@ -130,6 +130,12 @@ def altered_partition_entry(stored: Struct, table: Table, old: Partition, new: P
 
 def patched(stored: Any, old: Any, new: Any) -> Any:
     """`stored`, with only the differences between `old` and `new`. What our model leaves out stays."""
+    if (
+        all(isinstance(value, tuple) for value in (stored, old, new))
+        and len(stored) == len(old)
+        and old != new
+    ):
+        return tuple(stored[old.index(item)] if item in old else item for item in new)
     if not all(isinstance(value, dict) for value in (stored, old, new)):
         return stored if old == new and stored is not None else new
     merged = type(stored)(stored)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from hive2spark.errors import SemanticError
+from hive2spark.errors import SemanticError, UnsupportedError
 from hive2spark.syntax import clauses
 from hive2spark.syntax.ddl_databases import DatabaseName, database_name
 from hive2spark.syntax.nodes import PartitionTerm, Statement, TableName
@@ -79,6 +79,8 @@ class ShowCreateDatabase(Statement):
 def describe(parser: HiveParser) -> Statement:
     if _option(parser, "DATABASE") or _option(parser, "SCHEMA"):
         return DescribeDatabase(_option(parser, "EXTENDED"), database_name(parser))
+    if _option(parser, "PRETTY"):
+        raise UnsupportedError("DESCRIBE PRETTY is not supported: use plain DESCRIBE", offset=parser.offset)
     formatted = _option(parser, "FORMATTED")
     extended = not formatted and _option(parser, "EXTENDED")
     name, terms = clauses.table_name(parser), clauses.partition_terms(parser)

@@ -39,3 +39,12 @@ def test_a_table_that_spark_made_gets_the_new_schema():
     properties = properties_after_change(old, replace(old, storage=WIDER))
     assert "spark.sql.sources.schema" not in properties
     assert json.loads(properties["spark.sql.sources.schema.part.0"])["fields"][0]["type"] == "long"
+
+
+def test_old_columns_keep_their_spelling_when_one_is_added():
+    stored = entries.table_entry(TABLE)
+    stored[7][1][0][2] = "struct<camelCase:int>"
+    old = entries.read_table(stored)
+    new = replace(old, storage=replace(old.storage, columns=(*old.columns, Field("b", INT))))
+    columns = entries.altered_table_entry(stored, old, new)[7][1]
+    assert [column[2] for column in columns] == ["struct<camelCase:int>", "int"]

@@ -131,3 +131,8 @@ def test_what_hive_refuses(ddl, statement, code, words):
     assert error.code == code
     assert words in error.message
     assert (ddl.table("t"), ddl.partitions("t")) == before
+
+
+def test_a_table_whose_columns_only_spark_knows_keeps_them(ddl):
+    ddl("CREATE TABLE j (col ARRAY<STRING>) TBLPROPERTIES ('spark.sql.sources.provider'='json')")
+    assert "Only Spark knows" in ddl.error("ALTER TABLE j ADD COLUMNS (b INT)").message

@@ -127,15 +127,16 @@ def test_truncating_a_column_leaves_the_others(hive):
 
 def test_dropped_data_goes_to_the_trash_unless_purged(hive, spark, tmp_path):
     hive.run("SET fs.trash.interval=60; CREATE TABLE kept (a INT); CREATE TABLE purged (a INT)")
-    for name in ("kept", "purged"):
+    hive.run(f"CREATE TEMPORARY TABLE placed (a INT) LOCATION '{tmp_path}/placed'")
+    for name in ("kept", "purged", "placed"):
         fill(folder_of(hive, name))
     system = spark._jvm.java.lang.System
     home = system.setProperty("user.home", str(tmp_path))
     try:
-        hive.run("DROP TABLE kept; DROP TABLE purged PURGE")
+        hive.run("DROP TABLE kept; DROP TABLE purged PURGE; DROP TABLE placed")
     finally:
         system.setProperty("user.home", home)
-    assert [file.parent.name for file in (tmp_path / ".Trash").rglob("data")] == ["kept"]
+    assert {file.parent.name for file in (tmp_path / ".Trash").rglob("data")} == {"kept", "placed"}
 
 
 def test_the_metastores_own_limits_are_named(hive):
