@@ -25,6 +25,7 @@ from hive2spark.types.model import Field, HiveType
 Spec = Mapping[str, str]
 """Values by column, in the table's order."""
 
+_INTERSECTION = re.compile(r"\[([^\[\]]+)&&(\[[^\[\]]+\])\]")  # As in `[a-z&&[^q]]`, which Python lacks.
 _RESERVED = (
     "__HIVE_DEFAULT_ZOOKEEPER_PARTITION__",
     "_INTERMEDIATE_ORIGINAL",
@@ -196,7 +197,8 @@ def check_new_values(spec: Spec, context: Context) -> None:
 
 
 def full_match(pattern: str, text: str) -> bool:
+    """String.matches, for a Java pattern."""
     try:
-        return re.fullmatch(pattern, text) is not None
+        return re.fullmatch(_INTERSECTION.sub(r"(?:(?=[\1])\2)", pattern), text, re.ASCII) is not None
     except re.error as error:
         raise SemanticError(f"'{pattern}' is not a valid pattern: {error}") from None

@@ -136,3 +136,9 @@ def test_what_hive_refuses(ddl, statement, code, words):
 def test_a_table_whose_columns_only_spark_knows_keeps_them(ddl):
     ddl("CREATE TABLE j (col ARRAY<STRING>) TBLPROPERTIES ('spark.sql.sources.provider'='json')")
     assert "Only Spark knows" in ddl.error("ALTER TABLE j ADD COLUMNS (b INT)").message
+
+
+def test_the_whitelist_of_partition_values_is_a_java_pattern(ddl):
+    ddl.context.settings.set("hive.metastore.partition.name.whitelist.pattern", r"[\x20-\x7E&&[^,]]*")
+    ddl("ALTER TABLE t ADD PARTITION (day='a b', hour=1)")
+    assert "whitelist" in ddl.error("ALTER TABLE t ADD PARTITION (day='a,b', hour=1)").message
