@@ -68,6 +68,7 @@ _HONOURED = _keys(
     ("hive.int.timestamp.conversion.in.seconds", "false", "An integer cast to a timestamp counts seconds."),
     ("hive.test.currenttimestamp", None, "A fixed `current_timestamp` and `current_date`."),
     ("hive.transform.escape.input", "false", "Escape tabs and line breaks for TRANSFORM."),
+    ("hive.exec.script.allow.partial.consumption", "false", "TRANSFORM's script may leave input unread."),
     ("hive.script.serde", _LAZY_SIMPLE, "TRANSFORM refuses another."),
     ("hive.script.recordreader", f"{_EXEC}.TextRecordReader", "TRANSFORM refuses another."),
     ("hive.script.recordwriter", f"{_EXEC}.TextRecordWriter", "TRANSFORM refuses another."),
@@ -76,6 +77,8 @@ _HONOURED = _keys(
     ("hive.exec.dynamic.partition.mode", "strict", "`strict` asks for one static partition column."),
     ("hive.exec.max.dynamic.partitions", "1000", "The most partitions that a statement may write."),
     ("hive.exec.max.dynamic.partitions.pernode", "100", "The same, where Hive would write in one task."),
+    ("hive.exec.max.created.files", "100000", "The most files that a statement may write."),
+    ("hive.error.on.empty.partition", "false", "Fail a dynamic insert that has no rows."),
     ("hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__", "The partition of NULL and ''."),
     ("hive.metastore.partition.name.whitelist.pattern", "", "What a partition's values must match."),
     ("hive.typecheck.on.insert", "true", "Convert a partition's value to its column's type."),
@@ -87,6 +90,10 @@ _HONOURED = _keys(
     ("hive.output.file.extension", None, "The extension of text files."),
     ("hive.exec.orc.default.compress", None, "ORC's codec, ZLIB unless set."),
     ("fs.trash.interval", None, "Above 0, dropped and overwritten data goes to the trash."),
+    # Transactions
+    ("hive.txn.manager", None, "DbTxnManager applies Hive 2's rules for transactional tables."),
+    ("hive.lock.numretries", "100", "Times the next key, the longest wait for a transactional table's lock."),
+    ("hive.lock.sleep.between.retries", "60s", "A whole number of seconds."),
     # Formats
     ("avro.*", None, "Passed to the readers and writers."),
     ("orc.*", None, "Passed to the readers and writers."),
@@ -154,7 +161,6 @@ _FIXED = _keys(
         "false",
         "ask for Hive's authorization, which isn't enforced here",
     ),
-    ("hive.error.on.empty.partition", "false", "fail a dynamic insert that has no rows"),
     ("hive.exec.script.wrapper", None, "run TRANSFORM's scripts through another program"),
     (
         "hive.mapred.partitioner",
@@ -187,7 +193,6 @@ _NONE = _keys(
     (f"{_INPUT}.input.dir.recursive", None, "Sub-folders are always read."),
     ("hive.merge.mapfiles", "true", "Files are sized as they are written."),
     ("hive.merge.mapredfiles", "false", "Files are sized as they are written."),
-    ("hive.exec.max.created.files", "100000", "It limits the files of Hive's own tasks."),
     ("hive.limit.query.max.table.partition", "-1", "A query may read any number of partitions."),
     ("hive.sample.seednumber", "0", "A sample by size takes the same files each time."),
     ("hive.enforce.bucketing", None, "Always on, as in Hive 2."),
