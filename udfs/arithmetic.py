@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 from hive2spark.types import reading
 from hive2spark.types.casts import cast, convert
@@ -25,6 +27,8 @@ from hive2spark.types.model import (
     is_text,
 )
 from hive2spark.types.parsing import MAX_PRECISION
+from hive2spark.types.sql import fused
+from hive2spark.types.wide_decimals import guarded_product, negation_form, product_fits
 from hive2spark.udfs.arguments import (
     INTEGER,
     NULL,
@@ -126,7 +130,8 @@ def negative(call: Invocation) -> Expression:
     if is_text(operand.type):
         operand = convert(operand, DOUBLE)
     if not isinstance(operand, Literal):
-        return operand if operand.type == VOID else Call(operand.type, "(- {0})", (operand,), "negative")
+        form = negation_form(operand.type) if isinstance(operand.type, DecimalType) else "(- {0})"
+        return operand if operand.type == VOID else Call(operand.type, form, (operand,), "negative")
     type_, value = operand.type, operand.value
     if isinstance(value, int) and type_ in INTEGRALS:
         return Literal(type_, reading.wrapped(-value, type_))
@@ -161,16 +166,27 @@ def _whole_operands(call: Invocation, count: int) -> list[Expression]:
 
 
 def _operate(symbol: str, left: Expression, right: Expression) -> Expression:
-    type_, form = left.type, f"({{0}} {symbol} {{1}})"
-    if isinstance(left.type, DecimalType) and isinstance(right.type, DecimalType):
-        type_ = _decimal_result(symbol, left.type, right.type)
-        form = f"CAST({form} AS {type_.spark})"
+    form = f"({{0}} {symbol} {{1}})"
+    if not (isinstance(left.type, DecimalType) and isinstance(right.type, DecimalType)):
+        return _folded(symbol, left.type, left, right) or Call(left.type, form, (left, right), symbol)
+    type_ = _decimal_result(symbol, left.type, right.type)
+    if folded := _folded(symbol, type_, left, right):
+        return folded
+    if symbol == "*" and type_.scale < left.type.scale + right.type.scale:
+        product = fused(partial(guarded_product, type_), left, right, name=symbol)
+        return replace(product, spark_differs="Hive gives NULL for a product of more than 38 digits")
+    return Call(type_, f"CAST({form} AS {type_.spark})", (left, right), symbol)
+
+
+def _folded(symbol: str, type_: HiveType, left: Expression, right: Expression) -> Literal | None:
     if not (is_exact(type_) and isinstance(left, Literal) and isinstance(right, Literal)):
-        return Call(type_, form, (left, right), symbol)
-    a, b = left.value, right.value
-    if not (isinstance(a, int | Decimal) and isinstance(b, int | Decimal)) or (symbol in "/%" and b == 0):
+        return None
+    if not (isinstance(left.value, int | Decimal) and isinstance(right.value, int | Decimal)):
         return Literal(type_, None)
-    result = _EXACTLY[symbol](Decimal(a), Decimal(b))
+    a, b = Decimal(left.value), Decimal(right.value)
+    if (symbol in "/%" and b == 0) or (symbol == "*" and not product_fits(a, b)):
+        return Literal(type_, None)
+    result = _EXACTLY[symbol](a, b)
     if isinstance(type_, DecimalType):
         return Literal(type_, reading.fitted(result, type_))
     return Literal(type_, reading.wrapped(int(result), type_))

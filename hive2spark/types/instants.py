@@ -16,7 +16,10 @@ _WALL_1970 = "TIMESTAMP_NTZ '1970-01-01'"
 _UTC_1900 = -2_208_988_800_000_000
 _DAY_OF_REFORM = -141_427
 # java.util.TimeZone has no history before 1900, and uses today's standard offset there.
-_STANDARD_OFFSET = "least(2051222400 - unix_seconds(TIMESTAMP '2035-01-01'), 2066860800 - unix_seconds(TIMESTAMP '2035-07-01'))"
+_STANDARD_OFFSET = (
+    "least(2051222400 - unix_seconds(TIMESTAMP '2035-01-01'),"
+    " 2066860800 - unix_seconds(TIMESTAMP '2035-07-01'))"
+)
 
 
 def refusal(problem: str) -> str:
