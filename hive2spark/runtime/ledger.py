@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from hive2spark.catalog.protocol import Catalog
 from hive2spark.runtime.files import Files
 from hive2spark.runtime.journal import Change, Destination, Target
 from hive2spark.runtime.publisher import Publisher
+from hive2spark.runtime.spark_caches import forget
 from hive2spark.runtime.trash import Trash
 
 if TYPE_CHECKING:
@@ -29,9 +30,10 @@ _OUTDATED = (
 
 def publisher_for(engine: Engine, new_table: Table | None = None) -> Publisher:
     trash = Trash(engine.jvm, engine.hadoop_conf, engine.context.settings)
-    return Publisher(
-        engine.files, CatalogLedger(engine.context.catalog, engine.files, new_table), trash.place
+    ledger = CatalogLedger(
+        engine.context.catalog, engine.files, new_table, lambda it: forget(it, engine.user_spark)
     )
+    return Publisher(engine.files, ledger, trash.place)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class CatalogLedger:
     files: Files
     new_table: Table | None = None
     """The table that the statement creates."""
+    on_change: Callable[[Table], None] | None = None
 
     def look_up(self, target: Target) -> Entries | None:
         destination = target.destination
@@ -60,11 +63,14 @@ class CatalogLedger:
     def record(self, target: Target, found: Entries | None) -> None:
         if found is None:
             self._create(target)
-        elif found.table.partition_columns:
+            return
+        if found.table.partition_columns:
             self._record_partitions(target, found)
         else:
             properties = self._measured(found.table.properties, target.destination.root)
             self.catalog.alter_table(found.table, replace(found.table, properties=properties))
+        if self.on_change:
+            self.on_change(found.table)
 
     def _is_meant(self, table: Table, root: str) -> bool:
         if self.new_table:  # A temporary table may take a permanent one's name.

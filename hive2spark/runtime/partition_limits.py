@@ -11,6 +11,8 @@ from hive2spark.settings.store import Settings
 
 _IN_ALL = "hive.exec.max.dynamic.partitions"
 _PER_NODE = "hive.exec.max.dynamic.partitions.pernode"
+_FILES = "hive.exec.max.created.files"
+_NOT_EMPTY = "hive.error.on.empty.partition"
 _WHITELIST = "hive.metastore.partition.name.whitelist.pattern"
 
 
@@ -18,6 +20,8 @@ def check_partitions(staging: Staging, partitions: Collection[tuple[str, ...]], 
     if staging.output.partition_values:
         check_count(len(partitions), staging, settings)
         _check_whitelist(partitions, settings.text(_WHITELIST))
+        if not partitions and settings.flag(_NOT_EMPTY):
+            raise ExecutionError(f"This query creates no partitions, and {_NOT_EMPTY} is true")
 
 
 def check_count(count: int, staging: Staging, settings: Settings) -> None:
@@ -26,6 +30,8 @@ def check_count(count: int, staging: Staging, settings: Settings) -> None:
     if count > per_node + 1 and _would_use_one_node(staging, settings):
         message = f"Too many dynamic partitions for one node: {count}, where {_PER_NODE} is {per_node}"
         raise JobError(message, code=20004, hint=_hint(_PER_NODE))
+    if count > (files := settings.integer(_FILES, 100_000)):
+        raise JobError(f"Too many files: at least {count}, where {_FILES} is {files}", hint=_hint(_FILES))
     if count > in_all:
         raise ExecutionError(
             f"Too many dynamic partitions: {count}, where {_IN_ALL} is {in_all}", hint=_hint(_IN_ALL)

@@ -109,6 +109,7 @@ def test_too_many_partitions_publish_nothing(hive, refusal, folder_of):
     insert = "INSERT INTO t PARTITION (name) SELECT id, name FROM people"
     hive.run(f"{NONSTRICT} CREATE TABLE t (id int) PARTITIONED BY (name string)")
     assert "Too many" in refusal(f"SET hive.exec.max.dynamic.partitions=3; {insert}").message
+    assert "Too many files" in refusal(f"SET hive.exec.max.created.files=3; {insert}").message
     assert refusal(f"SET hive.exec.max.dynamic.partitions.pernode=2; {insert}").code == 20004
     assert hive.lines("SHOW PARTITIONS t") == list(folder_of("t").iterdir()) == []
 
@@ -174,3 +175,27 @@ def test_two_branches_may_append_to_one_new_partition(hive, folder_of, listing):
         f"{NONSTRICT} CREATE TABLE t (id int) PARTITIONED BY (area string); FROM people {branch} 1 {branch} 3"
     )
     assert listing(folder_of("t")) == {"area=north/000000_0": "1\n", "area=north/000000_0_copy_1": "3\n"}
+
+
+def test_the_users_spark_sees_each_write(hive, spark):
+    hive.run("CREATE TABLE t STORED AS ORC AS SELECT 1 AS id")
+    name = f"{hive.context.database}.t"
+    assert [row.id for row in spark.table(name).collect()] == [1]
+    hive.run("INSERT INTO t VALUES (2)")
+    assert sorted(row.id for row in spark.table(name).collect()) == [1, 2]
+
+
+def test_a_large_bucketed_write_is_shared_between_the_cores(hive, spark, folder_of, monkeypatch):
+    spark.range(300_000).selectExpr("int(id) AS id", "md5(string(id)) AS text").createOrReplaceTempView(
+        "many"
+    )
+    tasks, name_parts = set(), staging._name_parts
+    monkeypatch.setattr(staging, "_name_parts", lambda file: (tasks.add(file.name[:10]), name_parts(file))[1])
+    hive.run(f"""{NONSTRICT}
+        CREATE TABLE t (id int, text string) PARTITIONED BY (part int) CLUSTERED BY (id) INTO 5 BUCKETS;
+        INSERT INTO t PARTITION (part) SELECT id, text, id % 4 FROM many
+    """)
+    spark.catalog.dropTempView("many")
+    files = list(folder_of("t").glob("*/*"))
+    assert [len(file.read_text().splitlines()) for file in files] == [15_000] * 20
+    assert len(tasks) >= min(spark.sparkContext.defaultParallelism, 4)
