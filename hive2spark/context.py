@@ -41,7 +41,7 @@ class Host(Protocol):
         """A temporary view of the user's session."""
 
     def java_function_kind(self, function: JavaFunction) -> str:
-        """`scalar`, `aggregate` or `table`."""
+        """`scalar`, `volatile` (a scalar whose answers vary), `aggregate` or `table`."""
 
     def java_function_result(self, function: JavaFunction, arguments: Sequence[Expression]) -> HiveType:
         """For a table function, a struct of its columns."""
