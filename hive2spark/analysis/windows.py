@@ -92,10 +92,8 @@ class Windows:
 
     def _bind_window(self, window: exp.Window, binder: Binder) -> _Window:
         chain = self._with_bases(window)
-        partition, order, frame = (
-            next((each.args[part] for each in chain if each.args.get(part)), [])
-            for part in ("partition_by", "order", "spec")
-        )
+        parts = {part: value for each in reversed(chain) for part, value in each.args.items() if value}
+        partition, order, frame = parts.get("partition_by", []), parts.get("order", []), parts.get("spec")
         keys: Sequence[SortKey] = [
             SortKey(comparable(binder.bind(key.this)), key.args["desc"], key.args["nulls_first"])
             for key in order

@@ -112,7 +112,9 @@ class Writer:
         names = {scan.columns[index]: column_name(index) for index in positions}
         if with_file_name := scan.file_name in needed:
             names[scan.file_name] = FILE_NAME
-        partition_filter = scan.partition_filter and self._sql(_renamed(scan.partition_filter, names))
+        partition_filter = (
+            self._sql(_renamed(scan.partition_filter, names)) if scan.partition_filter else None
+        )
         view = self._compilation.name(scan.table.name)
         self.scans.append(
             Scan(view, scan.table, positions, partition_filter, scan.sample, with_file_name, scan.ordered)

@@ -9,7 +9,7 @@ from typing import ClassVar, NoReturn, TypeVar
 
 from sqlglot import exp
 from sqlglot.parser import Parser
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from hive2spark.errors import ParseError
 from hive2spark.syntax import data_types, expressions, queries

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from hive2spark.errors import ParseError, did_you_mean
 from hive2spark.syntax import clauses, queries, sources

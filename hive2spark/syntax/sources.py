@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from hive2spark.syntax import clauses, expressions, windows
 from hive2spark.syntax.trees import PartitionedFunction, Sources, UniqueJoin
@@ -20,7 +20,7 @@ _NO_ALIASES = frozenset(
     | {"map", "reduce", "group", "order", "as", "and", "or", "not", "in", "is", "null", "true", "false"}
     | {"case", "when", "then", "else", "distinct", "by", "with", "table", "into", "set", "partition"}
 )
-_JOINS = {
+_JOINS: dict[tuple[str, ...], str] = {
     (",",): "inner",
     ("join",): "inner",
     ("inner", "join"): "inner",

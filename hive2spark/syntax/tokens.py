@@ -8,7 +8,8 @@ from typing import ClassVar
 from sqlglot import parser
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token, Tokenizer, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokens import Tokenizer
 
 from hive2spark.errors import ParseError
 
@@ -32,7 +33,7 @@ class HiveTokenizer(Tokenizer):
     IDENTIFIERS: ClassVar = ["`"]
     STRING_ESCAPES: ClassVar = ["\\"]
     HEX_STRINGS: ClassVar = [("0x", ""), ("0X", "")]
-    COMMANDS: ClassVar = set()  # type: ignore[misc]
+    COMMANDS: ClassVar = set()
     KEYWORDS: ClassVar = {
         "/*+": TokenType.HINT,
         "SELECT": TokenType.SELECT,
