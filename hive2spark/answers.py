@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from hive2spark.plan.base import Plan, Step
@@ -28,6 +29,15 @@ class PlanAnswer:
         self.check_cancelled()
         for step in self.plan.steps:
             yield from self._lines(step)
+
+    def texts(self) -> Generator[Sequence[str | None]]:
+        self.check_cancelled()
+        for step in self.plan.steps:
+            if isinstance(step, Select):  # A field may hold a tab, or the word NULL.
+                as_json = replace(step, texts=(f"to_json(array({', '.join(step.texts)}))",))
+                yield from map(json.loads, self._lines(as_json))
+            else:
+                yield from map(self._fields, self._lines(step))
 
     def rows(self) -> Generator[tuple[tuple[Any, ...], str]]:
         self.check_cancelled()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import islice
 from typing import Any, Protocol, TextIO
@@ -18,13 +18,16 @@ _LINES_AT_ONCE = 1000
 
 
 class Answer(Protocol):
-    """A compiled statement. Reading one of `lines` and `rows` to its end runs it."""
+    """A compiled statement. Reading one of `lines`, `texts` and `rows` to its end runs it."""
 
     @property
     def columns(self) -> tuple[Field, ...]: ...
 
     def lines(self) -> Generator[str]:
         """The rows as Hive prints them."""
+
+    def texts(self) -> Generator[Sequence[str | None]]:
+        """Each row's fields as Hive prints them, or None for NULL."""
 
     def rows(self) -> Generator[tuple[tuple[Any, ...], str]]:
         """Each row as Python values, and as Hive prints it."""

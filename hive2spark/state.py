@@ -42,6 +42,8 @@ class SessionState:
         self._hiveconf = dict(hiveconf or {})
         self._engine: Engine | None = None
         self.mappings = tuple(mappings)
+        self.foreseen: Mapping[str, str] = {}
+        """What the script will set for its first query, as far as Spark needs it to start."""
         self.environment = os.environ if environment is None else environment
         system = _system_properties(self.folder)
         self.settings = Settings(site_settings(self.environment, system) | self._hiveconf)
@@ -76,12 +78,14 @@ class SessionState:
     def _start(self) -> Engine:
         from hive2spark.runtime import launch
         from hive2spark.runtime.engine import Engine
+        from hive2spark.runtime.executors import check_executors
         from hive2spark.runtime.failures import as_hive_errors
 
         paths = Paths(current_folder=self.folder, mappings=self.mappings)
         with as_hive_errors():
-            spark = self._spark or launch.start_spark(self.settings, paths, self.environment)
+            spark = self._spark or launch.start_spark(self.settings, paths, self.environment, self.foreseen)
             launch.check_connection(spark, self._hiveconf)
+            check_executors(spark, self.settings)
             return Engine(spark, self.settings, self.mappings)
 
     def _from_jvm(self, namespace: str, key: str) -> str | None:

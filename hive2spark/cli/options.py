@@ -48,6 +48,7 @@ class Parser(argparse.ArgumentParser):
             **_pairs("mappings", "FROM=TO") | {"type": _mapping},
             help="read and write at TO what the script has under FROM",
         )
+        self.option("--master", metavar="URL", help="where Spark runs: local[*] by default, or yarn")
         self.option("-S", "--silent", action="store_true", help="print only results and errors")
         self.option("--debug", action="store_true", help="show Spark's log and Python's tracebacks")
 
@@ -62,6 +63,8 @@ def open_session(options: argparse.Namespace) -> Iterator[SessionState]:
     implied = {"hive.session.silent": "true"} if options.silent else {}
     if options.debug:
         implied["hive.root.logger"] = "INFO,console"
+    if options.master:
+        implied["spark.master"] = options.master
     state = SessionState(
         hiveconf=implied | dict(options.hiveconf),
         variables=dict(options.variables),

@@ -16,6 +16,7 @@ from hive2spark.interpreter import Interpreter
 from hive2spark.output import Output
 from hive2spark.paths import Paths, split_location
 from hive2spark.quoting import quote_name
+from hive2spark.script.foresight import job_settings
 from hive2spark.script.limits import MAX_SCRIPT_BYTES
 from hive2spark.script.positions import Script
 from hive2spark.script.reading import UnreadableScriptError, read_file, read_stream
@@ -27,6 +28,8 @@ def run_scripts(options: argparse.Namespace) -> int:
     with open_session(options) as state, Signals(interpreter := Interpreter(state)) as signals:
         printer = TerminalPrinter(state, verbose=options.verbose, debug=options.debug)
         script = _main_script(options, state)
+        if script:
+            state.foreseen = job_settings(script, state.variables)
         printer.muted = True
         for first in _first_scripts(options, state):
             if (failure := interpreter.run(first, printer)) or interpreter.has_quit or signals.received:

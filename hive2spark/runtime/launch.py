@@ -8,7 +8,6 @@ import signal
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.resources import files
 
 from py4j.protocol import Py4JError
 from pyspark import SparkConf
@@ -19,11 +18,14 @@ from hive2spark.errors import HiveError
 from hive2spark.home import home_folder
 from hive2spark.paths import Paths
 from hive2spark.runtime import derby
+from hive2spark.runtime.executors import in_drivers_zone, is_local_master
 from hive2spark.runtime.gateway import is_attached, start_jvm
 from hive2spark.settings.keys import AUTHORIZATION_KEY, CONNECTION_KEYS, check_value
+from hive2spark.settings.profiles import profile, spark_properties
 from hive2spark.settings.secrets import redact
 from hive2spark.settings.site import find_file
 from hive2spark.settings.store import Settings
+from hive2spark.settings.yarn import job_conf
 
 _HADOOP = "spark.hadoop."
 _DATABASE_URL = f"{_HADOOP}javax.jdo.option.ConnectionURL"
@@ -38,8 +40,13 @@ _CONNECTION_PREFIXES = (
 )
 
 
-def start_spark(settings: Settings, paths: Paths, environment: Mapping[str, str]) -> SparkSession:
-    """The process's Spark session. One that is already running is used as it is."""
+def start_spark(
+    settings: Settings, paths: Paths, environment: Mapping[str, str], foreseen: Mapping[str, str]
+) -> SparkSession:
+    """The process's Spark session. One that is already running is used as it is.
+
+    `foreseen` has the job's name, queue and memory, where the script is about to set them.
+    """
     if (running := SparkSession._instantiatedSession) is not None and running._sc._jsc is not None:
         return running
     asked = _asked_for(settings, paths)
@@ -49,7 +56,9 @@ def start_spark(settings: Settings, paths: Paths, environment: Mapping[str, str]
         local=_is_local(before_jvm),
         log_level=log_level(settings),
     )
-    conf = _with_metastore(_with_defaults(dict(SparkConf().getAll()) | asked), paths, environment)
+    given = dict(SparkConf().getAll())
+    conf = _with_defaults(given | job_conf({**settings.explicit(), **foreseen}, given) | asked)
+    conf = _with_metastore(conf if _is_local(conf) else _on_cluster(conf), paths, environment)
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     try:
         with _own_interrupt_handler():
@@ -79,13 +88,9 @@ def log_level(settings: Settings) -> str | None:
 
 
 def _asked_for(settings: Settings, paths: Paths) -> dict[str, str]:
-    """Spark's settings from Hive's. The job's name and queue may come from a `set` before the first query."""
+    """Spark's settings from Hive's."""
     initial = settings.initial()
     conf = {_HADOOP + key: value for key, value in initial.items() if key.startswith(_CONNECTION_PREFIXES)}
-    if name := settings.text("mapreduce.job.name"):
-        conf["spark.app.name"] = name
-    if queue := settings.text("mapreduce.job.queuename") or settings.text("tez.queue.name"):
-        conf["spark.yarn.queue"] = queue
     if warehouse := conf.get(_HIVE_WAREHOUSE):
         conf[_WAREHOUSE] = conf[_HIVE_WAREHOUSE] = paths.mapped(warehouse)
     return conf | {key: value for key, value in initial.items() if key.startswith("spark.")}
@@ -96,14 +101,27 @@ def _with_defaults(conf: dict[str, str]) -> dict[str, str]:
 
 
 def _is_local(conf: Mapping[str, str]) -> bool:
-    return conf.get("spark.master", "local").startswith("local")
+    return is_local_master(conf.get("spark.master", "local"))
+
+
+def _on_cluster(conf: dict[str, str]) -> dict[str, str]:
+    defaults = profile("yarn") if conf["spark.master"] == "yarn" else {}
+    if "spark.executor.instances" in conf:
+        defaults.pop("spark.dynamicAllocation.enabled", None)
+    return defaults | conf | in_drivers_zone(conf)
 
 
 def _with_metastore(conf: dict[str, str], paths: Paths, environment: Mapping[str, str]) -> dict[str, str]:
     """Add the metastore and the warehouse that nobody named."""
     url, warehouse = conf.get(_DATABASE_URL), conf.get(_WAREHOUSE) or conf.get(_HIVE_WAREHOUSE)
     if conf.get(_THRIFT_URIS) or (url and not derby.is_embedded(url)):
-        return conf | {_WAREHOUSE: warehouse or paths.mapped("/user/hive/warehouse")}
+        warehouse = warehouse or paths.mapped("/user/hive/warehouse")
+        return profile("shared-metastore") | conf | {_WAREHOUSE: warehouse}
+    if not url and not _is_local(conf):
+        raise HiveError(
+            "No metastore is named, and the local warehouse is out of a cluster's reach",
+            hint="Set HIVE_CONF_DIR to the folder of hive-site.xml. In cluster mode, give it in --files.",
+        )
     url = url or derby.derby_url(home_folder(environment) / "metastore_db")
     if folder := derby.derby_folder(url):
         derby.claim(folder, new_jvm=not is_attached())
@@ -111,27 +129,17 @@ def _with_metastore(conf: dict[str, str], paths: Paths, environment: Mapping[str
     return profile("embedded-metastore") | conf | {_DATABASE_URL: url, _WAREHOUSE: warehouse}
 
 
-def profile(name: str) -> dict[str, str]:
-    """One of the files in spark-conf/."""
-    return _properties((files("hive2spark.spark_conf") / f"{name}.conf").read_text(encoding="utf-8"))
-
-
 def _users_defaults(environment: Mapping[str, str]) -> dict[str, str]:
     """Of the user's spark-defaults.conf, what overrides ours before there is a JVM to read it."""
     spark_only = {name: value for name, value in environment.items() if name.startswith("SPARK_")}
     path = find_file("spark-defaults.conf", spark_only)
-    theirs = _properties(path.read_text(encoding="utf-8", errors="replace")) if path else {}
+    theirs = spark_properties(path.read_text(encoding="utf-8", errors="replace")) if path else {}
     if memory := environment.get("SPARK_DRIVER_MEMORY"):
         theirs.setdefault("spark.driver.memory", memory)
     if master := re.search(r"--master[ =](\S+)", environment.get("PYSPARK_SUBMIT_ARGS", "")):
         theirs["spark.master"] = master[1].strip("'\"")
     ours = {"spark.master", *_with_defaults({})}
     return {key: value for key, value in theirs.items() if key in ours}
-
-
-def _properties(text: str) -> dict[str, str]:
-    lines = re.sub(r"\\\n\s*", "", text)
-    return dict(re.findall(r"^[ \t]*(spark\.[^\s=:]+)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", lines, re.M))
 
 
 @contextmanager

@@ -41,12 +41,18 @@ _COMMAND_TOKEN = re.compile(
 )
 
 _COMMENT_LINE = re.compile(r"(?<=\n)--[^\n]*\n")
+_BEELINE_COMMAND = re.compile(r"![^\n]*")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
 def split(script: Script) -> Iterator[Passage]:
     """Each statement, without its `;` and the comments before it."""
     return (statement for statement, _, _ in _statements(script))
+
+
+def split_as_beeline(script: Script) -> Iterator[Passage]:
+    """As `split`, but a `!` command ends with its line."""
+    return (statement for statement, _, _ in _statements(script, beeline=True))
 
 
 def split_by_line(script: Script) -> Iterator[list[Passage]]:
@@ -69,11 +75,12 @@ def is_complete(text: str) -> bool:
     return all(end < len(script.text) for _, _, end in _statements(script))
 
 
-def _statements(script: Script) -> Iterator[tuple[Passage, int, int]]:
+def _statements(script: Script, *, beeline: bool = False) -> Iterator[tuple[Passage, int, int]]:
     """Each statement, where it starts, and where its `;` is."""
     text, position = script.text, 0
     while (start := _skip_filler(text, position)) < len(text):
-        end, edits = _scan(text, start)
+        line = _BEELINE_COMMAND.match(text, start) if beeline else None
+        end, edits = (line.end(), []) if line else _scan(text, start)
         length = len(text[start:end].rstrip())
         edits = [Edit(edit.start - start, edit.end - start, edit.replacement) for edit in edits]
         yield Passage.cut(script, start, start + length).edited(edits), start, end

@@ -9,14 +9,17 @@ from xml.etree import ElementTree
 
 from hive2spark.errors import HiveError
 
-_FOLDERS = (("HIVE_CONF_DIR", ""), ("HIVE_HOME", "conf"), ("SPARK_CONF_DIR", ""), ("SPARK_HOME", "conf"))
+_FOLDERS = (
+    *(("HIVE_CONF_DIR", ""), ("HIVE_HOME", "conf"), ("SPARK_CONF_DIR", ""), ("SPARK_HOME", "conf")),
+    *(("HADOOP_CONF_DIR", ""), ("YARN_CONF_DIR", "")),
+)
 _REFERENCE = re.compile(r"\$\{([^}$ ]+)\}")
 _MAX_DEPTH = 20  # Hadoop's Configuration.MAX_SUBST
 _MAX_VALUE = 2**20
 
 
 def find_file(name: str, environment: Mapping[str, str]) -> Path | None:
-    """The first file of this name in Hive's or Spark's configuration folder."""
+    """The first file of this name in Hive's, Spark's or Hadoop's configuration folder."""
     paths = (
         Path(environment[variable], below, name) for variable, below in _FOLDERS if environment.get(variable)
     )

@@ -151,6 +151,9 @@ _AT_START = _keys(
     ("mapreduce.job.name", None, "`spark.app.name`"),
     ("mapreduce.job.queuename", "default", "`spark.yarn.queue`"),
     ("tez.queue.name", None, "`spark.yarn.queue`"),
+    ("mapreduce.map.memory.mb", None, "The least size of an executor's container."),
+    ("mapreduce.reduce.memory.mb", None, "The same."),
+    ("hive.tez.container.size", None, "The same."),
 )
 
 # Each note completes "It would ...".

@@ -1,0 +1,29 @@
+"""The keys that a script sets for its first query."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from hive2spark.errors import HiveError
+from hive2spark.script.commands import Assign, is_command, parse_command
+from hive2spark.script.positions import Script
+from hive2spark.script.splitting import split
+from hive2spark.script.variables import Variables
+from hive2spark.settings.aliases import canonical
+from hive2spark.settings.yarn import JOB_KEYS
+
+_QUERY = re.compile(r"\b(?:select|insert)\b", re.I)
+
+
+def job_settings(script: Script, variables: Variables) -> dict[str, str]:
+    """Spark takes its queue, name and memory when it starts, which a USE before their `set` makes it do."""
+    found = {}
+    for statement in split(script):
+        if not is_command(statement.text) and _QUERY.search(statement.text):
+            break
+        with suppress(HiveError):  # The statement will say so in its turn.
+            command = parse_command(statement.text, str)
+            if isinstance(command, Assign) and (key := canonical(command.name)) in JOB_KEYS:
+                found[key] = variables.substitute_text(command.value)
+    return {key: value for key, value in found.items() if "${" not in value}
