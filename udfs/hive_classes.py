@@ -10,9 +10,25 @@ from collections.abc import Sequence
 
 from hive2spark.types.expressions import Call, Expression, Routine
 from hive2spark.types.model import HiveType
-from hive2spark.udfs.arguments import placeholders
+from hive2spark.udfs.arguments import is_constant, placeholders
 
 _PACKAGE = "org.apache.hadoop.hive.ql.udf"
+
+# Once initialized with a constant after the first argument, these go on using it. Spark copies a call into
+# each branch of a UNION, where a column may be a constant, and the copies share one instance of the class.
+_REMEMBER_CONSTANTS = {
+    "GenericUDFAddMonths",
+    "GenericUDFAesDecrypt",
+    "GenericUDFAesEncrypt",
+    "GenericUDFDecode",
+    "GenericUDFEncode",
+    "GenericUDFMonthsBetween",
+    "GenericUDFNextDay",
+    "GenericUDFSortArrayByField",
+    "GenericUDFSplit",
+    "GenericUDFSubstringIndex",
+    "GenericUDFTrunc",
+}
 
 
 def hive_routine(class_name: str) -> Routine:
@@ -35,5 +51,14 @@ def hive_call(
     differs: str | None = None,
 ) -> Call:
     routine = hive_routine(class_name)
+    if class_name in _REMEMBER_CONSTANTS:
+        arguments = [arguments[0], *map(_kept_variable, arguments[1:])]
     form = f"{routine.name}({placeholders(len(arguments))})"
     return Call(result, form, tuple(arguments), routines=(routine,), volatile=volatile, spark_differs=differs)
+
+
+def _kept_variable(value: Expression) -> Expression:
+    """The value in a form that Spark never folds, unless it is a constant in every copy."""
+    if is_constant(value):
+        return value
+    return Call(value.type, "transform(array({0}), _same -> _same)[0]", (value,))

@@ -30,6 +30,7 @@ from hive2spark.udfs.shortcuts import condition, native_if
 from hive2spark.udfs.signatures import ANY_DECIMAL, borrowed, native, overloads, takes
 
 _MAX_PRECISION = 38
+_NEGATED_DIGITS = 34  # Spark rounds a longer decimal when it changes its sign.
 _NUMERIC = NUMBER | TEXT | NULL
 
 
@@ -101,6 +102,8 @@ def _abs(call: Invocation) -> Expression:
         value = convert(value, INT)
     elif value.type in (FLOAT, STRING):
         value = convert(value, DOUBLE)
+    elif isinstance(value.type, DecimalType) and value.type.precision > _NEGATED_DIGITS:
+        return hive_call("GenericUDFAbs", value.type, (value,), differs="Spark keeps only 34 digits.")
     return Call(value.type, "abs({0})", (value,))
 
 
