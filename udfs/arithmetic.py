@@ -87,13 +87,21 @@ def divide(call: Invocation) -> Expression:
 @function("pmod", "pmod(a, b)", "The remainder, with the sign of b. NULL if b is 0.")
 def pmod(call: Invocation) -> Expression:
     left, right = _operands(call)
-    type_ = left.type
+    type_ = common_type(left.type, right.type) or left.type
+    differs = "Hive's pmod has the sign of the divisor, even a negative one"
     if isinstance(type_, DecimalType):
-        type_ = common_type(left.type, right.type) or type_
+        result = fused(_decimal_pmod, convert(left, type_), convert(right, type_), name="pmod")
+        return replace(result, spark_differs=differs)
     divisor = "CAST({1} AS INT)" if type_ in (TINYINT, SMALLINT) else "{1}"
     form = f"CAST(({{0}} % {divisor} + {divisor}) % {divisor} AS {type_.spark})"
-    differs = "Hive's pmod has the sign of the divisor, even a negative one"
     return Call(type_, form, (left, right), "pmod", spark_differs=differs)
+
+
+def _decimal_pmod(left: Expression, right: Expression) -> Expression:
+    """Adding the divisor could cost digits of scale. Spark's pmod loses none, but wants a positive one."""
+    plain = Call(left.type, "pmod({0}, {1})", (left, right))
+    mirrored = _negated(Call(left.type, "pmod({0}, {1})", (_negated(left), _negated(right))))
+    return Call(left.type, "IF({0} < 0, {1}, {2})", (right, mirrored, plain))
 
 
 @function("div", "a div b", "Divides whole numbers, dropping the fraction. Fails if b is 0.")
@@ -127,8 +135,10 @@ def positive(call: Invocation) -> Expression:
 @function("negative", "negative(a)", "The number or interval with the other sign.")
 def negative(call: Invocation) -> Expression:
     operand = positive(call)
-    if is_text(operand.type):
-        operand = convert(operand, DOUBLE)
+    return _negated(convert(operand, DOUBLE) if is_text(operand.type) else operand)
+
+
+def _negated(operand: Expression) -> Expression:
     if not isinstance(operand, Literal):
         form = negation_form(operand.type) if isinstance(operand.type, DecimalType) else "(- {0})"
         return operand if operand.type == VOID else Call(operand.type, form, (operand,), "negative")

@@ -7,9 +7,9 @@ from functools import partial
 
 from hive2spark.types.casts import cast, convert
 from hive2spark.types.conversions import common_type, comparison_type, is_temporal
-from hive2spark.types.expressions import Call, Expression
+from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BOOLEAN, DOUBLE, VOID, HiveType, is_numeric, is_text
-from hive2spark.types.sql import fused
+from hive2spark.types.sql import fused, slots
 from hive2spark.udfs.arguments import (
     ANYTHING,
     PRIMITIVE,
@@ -21,6 +21,7 @@ from hive2spark.udfs.arguments import (
     checked,
     placeholders,
 )
+from hive2spark.udfs.comparisons import comparable
 from hive2spark.udfs.logic import TRUTH, joined
 from hive2spark.udfs.registry import Invocation, function
 
@@ -43,30 +44,36 @@ def searched_case(call: Invocation) -> Expression:
     for index in tested:
         check_type(call, index, TRUTH)
     conditions = [cast(call.arguments[index], BOOLEAN) for index in tested]
-    return _case(call, (), conditions, "")
+    return _case(call, conditions, slots(len(conditions)))
 
 
 @function("case", "CASE a WHEN b THEN c [WHEN ...] [ELSE d] END", "The value for the first b that equals a.")
 def simple_case(call: Invocation) -> Expression:
     check_count(call, 3, None)
     check_type(call, 0, PRIMITIVE)
-    subject, *keys = unified(call, [call.arguments[0], *call.arguments[1:-1:2]])
-    return _case(call, (subject,), keys, "{0} = ")
+    given, *keys = call.arguments[0], *call.arguments[1:-1:2]
+    subject, *alike = unified(call, [given, *keys])
+    if isinstance(given, Literal):
+        pairs = [(subject, key) for key in alike]
+    else:
+        # Hive's optimizer turns each test into =, by which a string and a number meet as doubles.
+        pairs = [comparable(given, key) for key in keys]
+    subjects = list(dict.fromkeys(left for left, _ in pairs))
+    tests = [
+        f"{{{subjects.index(left)}}} = {slot}"
+        for (left, _), slot in zip(pairs, slots(len(pairs), len(subjects)), strict=True)
+    ]
+    return _case(call, [*subjects, *(right for _, right in pairs)], tests)
 
 
-def _case(call: Invocation, subject: tuple[Expression, ...], tests: list[Expression], prefix: str) -> Call:
-    start = len(subject)
-    rest = call.arguments[start:]
-    results = unified(call, [*rest[1::2], *rest[2 * len(tests) :]])
-    arguments = [*subject]
-    form = ["CASE"]
-    for test, result in zip(tests, results, strict=False):
-        form.append(f"WHEN {prefix}{{{len(arguments)}}} THEN {{{len(arguments) + 1}}}")
-        arguments += [test, result]
-    if len(results) > len(tests):
-        form.append(f"ELSE {{{len(arguments)}}}")
-        arguments.append(results[-1])
-    return Call(results[0].type, " ".join([*form, "END"]), tuple(arguments), call.name)
+def _case(call: Invocation, tested: list[Expression], tests: list[str]) -> Call:
+    """`tests` are forms over `tested`."""
+    branches = call.arguments[1:] if call.name == "case" else call.arguments
+    results = unified(call, [*branches[1::2], *branches[2 * len(tests) :]])
+    places = slots(len(results), len(tested))
+    form = "".join(f" WHEN {test} THEN {place}" for test, place in zip(tests, places, strict=False))
+    otherwise = f" ELSE {places[-1]}" if len(results) > len(tests) else ""
+    return Call(results[0].type, f"CASE{form}{otherwise} END", (*tested, *results), call.name)
 
 
 @function("if", "if(condition, a, b)", "a if the condition is true, and b if it is false or NULL.")
