@@ -13,7 +13,7 @@ VALUES = {
     "cast('12.3' AS decimal(20,2))": "12.30",
     "'héllo'": "héllo",
     "cast('a' AS char(3))": "a  ",
-    "cast('' AS varchar(3))": "",
+    "cast('abcd' AS varchar(3))": "abc",
     "cast('1500-03-01' AS date)": "1500-03-01",
     "cast('2021-07-01 01:02:03.25' AS timestamp)": "2021-07-01 01:02:03.25",
     "cast('bytes' AS binary)": "bytes",
