@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -64,14 +65,16 @@ class Engine:
         self.hadoop_conf: Any = user_spark._jsparkSession.sessionState().newHadoopConf()
         self.files = Files(self.jvm, self.hadoop_conf)
         self._name = f"hive2spark-{uuid.uuid4().hex}"
+        self.cancelled = threading.Event()
+        """Set by `cancel`, for a step that waits rather than runs a job."""
         self._applied: dict[str, str] = {}
-        self._metastore = Metastore(self.jvm, self.hadoop_conf)
+        self.metastore = Metastore(self.jvm, self.hadoop_conf)
         user = user_spark.sparkContext.sparkUser()
         paths = Paths(self.hadoop_conf.get("fs.defaultFS"), user=user, mappings=tuple(mappings))
         self.scratch = paths.resolve(f"{settings.text('hive.exec.scratchdir', '/tmp')}/{self._name}")
         """A folder that only this user can open, and that goes with the session."""
         self.files.make_private_folder(self.scratch)
-        catalog = WithTemporaryTables(self._metastore, f"{self.scratch}/tables")
+        catalog = WithTemporaryTables(self.metastore, f"{self.scratch}/tables")
         self.context = Context(catalog, settings, paths, SparkHost(self), user=user)
 
     @property
@@ -80,6 +83,7 @@ class Engine:
 
     def run(self, step: Step) -> Iterator[str]:
         """Run a step, and give the lines that it prints. Nothing happens until they are asked for."""
+        self.cancelled.clear()
         with self.running():
             yield from execute(step, self) or ()
 
@@ -109,12 +113,13 @@ class Engine:
 
     def cancel(self) -> None:
         """Stop this session's running jobs. Any thread may call it."""
+        self.cancelled.set()
         self.spark.sparkContext.cancelJobsWithTag(self._name)
 
     def close(self) -> None:
         with as_hive_errors():
             self.files.remove(self.scratch)
-            self._metastore.close()
+            self.metastore.close()
 
     def _apply(self, wanted: dict[str, str]) -> None:
         for key in self._applied.keys() - wanted.keys():

@@ -46,7 +46,7 @@ def partition_key(position: int) -> str:
     return f"hive2spark_partition_{position}"
 
 
-def view_columns(scan: Scan, data_column: Callable[[int], str]) -> list[str]:
+def view_columns(scan: Scan, data_column: Callable[[int], str], file: str = "input_file_name()") -> list[str]:
     """The select list that makes a scan's view from a reader's columns."""
     first_partition = len(scan.table.storage.columns)
 
@@ -57,9 +57,13 @@ def view_columns(scan: Scan, data_column: Callable[[int], str]) -> list[str]:
 
     columns = [f"{value(i)} AS {column_name(i)}" for i in scan.columns]
     if scan.with_file_name:
-        # Spark gives a URI, and Hive a path. url_decode alone would take `+` for a space.
-        columns.append(f"url_decode(replace(input_file_name(), '+', '%2B')) AS {FILE_NAME}")
+        columns.append(f"{decoded_path(file)} AS {FILE_NAME}")
     return columns
+
+
+def decoded_path(uri_sql: str) -> str:
+    """Spark gives a URI, and Hive a path. url_decode alone would take `+` for a space."""
+    return f"url_decode(replace({uri_sql}, '+', '%2B'))"
 
 
 def with_leaves(type_: HiveType, change: Callable[[HiveType], HiveType]) -> HiveType:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from py4j.protocol import Py4JJavaError
 
 from hive2spark.catalog import formats
-from hive2spark.catalog.model import Constraint, Database, JavaFunction, Partition, Storage, Table
+from hive2spark.catalog.model import Constraint, Database, Holding, JavaFunction, Partition, Storage, Table
 from hive2spark.catalog.partition_names import partition_name, partition_values
 from hive2spark.catalog.serde_columns import partition_as_read, serde_columns, with_columns
 from hive2spark.catalog.spark_properties import is_data_source, properties_after_change
@@ -38,46 +38,52 @@ _CLASSES_NOT_NEEDED = {
 
 class Metastore:
     def __init__(self, jvm: Any, hadoop_conf: Any) -> None:
-        self._client = Client(jvm, hadoop_conf)
+        self.client = Client(jvm, hadoop_conf)
         self._hadoop_conf = hadoop_conf
         self._good_classes = set(_CLASSES_NOT_NEEDED)
 
     def close(self) -> None:
-        self._client.close()
+        self.client.close()
 
     def database_names(self) -> list[str]:
-        return sorted(python_strings(self._client.call("getAllDatabases")))
+        return sorted(python_strings(self.client.call("getAllDatabases")))
 
     def database(self, name: str) -> Database | None:
-        entry = self._client.fetch("getDatabase", name)
+        entry = self.client.fetch("getDatabase", name)
         return entries.read_database(entry) if entry else None
 
     def create_database(self, database: Database) -> None:
-        self._client.call(
-            "createDatabase", self._client.to_java("Database", entries.database_entry(database))
-        )
+        self.client.call("createDatabase", self.client.to_java("Database", entries.database_entry(database)))
 
     def alter_database(self, database: Database) -> None:
-        entry = self._client.to_java("Database", entries.database_entry(database))
-        self._client.call("alterDatabase", database.name, entry)
+        entry = self.client.to_java("Database", entries.database_entry(database))
+        self.client.call("alterDatabase", database.name, entry)
 
     def drop_database(self, name: str, *, cascade: bool) -> None:
         if name == "default":  # The client would drop its tables before the server refused.
             raise ExecutionError("Can not drop default database")
-        self._client.follow_trash_setting()
-        self._client.call("dropDatabase", name, True, False, cascade)
+        self.client.follow_trash_setting()
+        self.client.call("dropDatabase", name, True, False, cascade)
 
     def table_names(self, database: str) -> list[str]:
-        return sorted(python_strings(self._client.call("getAllTables", database)))
+        return sorted(python_strings(self.client.call("getAllTables", database)))
 
     def table(self, database: str, name: str) -> Table | None:
-        entry = self._client.fetch("getTable", database, name)
+        entry = self.client.fetch("getTable", database, name)
         if entry is None:
             return None
         table = entries.read_table(entry)
         with suppress(ExecutionError):  # It must still be possible to mend or drop it.
             return with_columns(table, self._serde_columns(table))
         return table
+
+    def fenced_tables(self, database: str) -> list[Table]:
+        """Those whose files Hive can't read. It takes a call for each few hundred tables."""
+        found = []
+        for batch in _batches(self.table_names(database)):
+            java = self.client.call("getTableObjectsByName", database, java_strings(batch))
+            found += self.client.to_python(self.client.new("GetTablesResult", java))[1]
+        return [entries.read_table(entry) for entry in found if entries.is_fenced(entry)]
 
     def default_location(self, table: Table) -> str:
         database = self.database(table.database)
@@ -93,7 +99,7 @@ class Metastore:
         read = self.as_read(table)
         entry = entries.table_entry(table if table.storage.columns else read)
         entry[entries.TABLE_PROPERTIES].pop(DDL_TIME, None)
-        self._client.call("createTable", self._client.to_java("Table", entry))
+        self.client.call("createTable", self.client.to_java("Table", entry))
 
     def alter_table(self, old: Table, new: Table, *, cascade: bool = False) -> None:
         if _classes(old.storage) != _classes(new.storage):
@@ -101,8 +107,8 @@ class Metastore:
         new = replace(new, properties=properties_after_change(old, new))
         entry = entries.altered_table_entry(self._stored_table(old), old, new)
         environment = self._environment([entry[entries.TABLE_PROPERTIES]], cascade=cascade)
-        altered = self._client.to_java("Table", entry)
-        self._client.call("alter_table_with_environmentContext", old.database, old.name, altered, environment)
+        altered = self.client.to_java("Table", entry)
+        self.client.call("alter_table_with_environmentContext", old.database, old.name, altered, environment)
         if is_data_source(new) and (old.qualified_name, old.storage.location) != (
             new.qualified_name,
             new.storage.location,
@@ -110,11 +116,11 @@ class Metastore:
             self._tell_spark_the_location(new)
 
     def drop_table(self, table: Table, *, purge: bool = False) -> None:
-        self._client.follow_trash_setting()
-        self._client.call("dropTable", table.database, table.name, True, False, purge)
+        self.client.follow_trash_setting()
+        self.client.call("dropTable", table.database, table.name, True, False, purge)
 
     def partition_names(self, table: Table) -> list[str]:
-        return sorted(python_strings(self._client.call("listPartitionNames", table.database, table.name, -1)))
+        return sorted(python_strings(self.client.call("listPartitionNames", table.database, table.name, -1)))
 
     def partitions(self, table: Table, names: Sequence[str]) -> list[Partition]:
         stored = self._stored_partitions(table, names)
@@ -123,38 +129,38 @@ class Metastore:
     def add_partitions(self, table: Table, partitions: Sequence[Partition]) -> None:
         if partitions:  # In one call, so that all are added or none.
             added = entries.new_partition_entries(self._stored_table(table), table, partitions)
-            self._client.call("add_partitions", self._java_partitions(added), False, False)
+            self.client.call("add_partitions", self._java_partitions(added), False, False)
 
     def alter_partitions(self, table: Table, partitions: Sequence[Partition]) -> None:
         for batch in _batches(partitions):
             altered = self._altered_partitions(table, {_name(table, it.values): it for it in batch})
             environment = self._environment([entry[entries.PARTITION_PROPERTIES] for entry in altered])
             java = self._java_partitions(altered)
-            self._client.call("alter_partitions", table.database, table.name, java, environment)
+            self.client.call("alter_partitions", table.database, table.name, java, environment)
 
     def rename_partition(self, table: Table, old: Partition, new: Partition) -> None:
         [entry] = self._altered_partitions(table, {_name(table, old.values): new})
-        renamed = self._client.to_java("Partition", entry)
-        self._client.call("renamePartition", table.database, table.name, java_strings(old.values), renamed)
+        renamed = self.client.to_java("Partition", entry)
+        self.client.call("renamePartition", table.database, table.name, java_strings(old.values), renamed)
 
     def drop_partitions(self, table: Table, names: Sequence[str], *, purge: bool = False) -> None:
-        self._client.follow_trash_setting()
-        options = self._client.java_class("org.apache.hadoop.hive.metastore.PartitionDropOptions").instance()
+        self.client.follow_trash_setting()
+        options = self.client.java_class("org.apache.hadoop.hive.metastore.PartitionDropOptions").instance()
         options.purgeData(purge)
         for name in names:
             values = java_strings(partition_values(name))
-            self._client.call("dropPartition", table.database, table.name, values, options)
+            self.client.call("dropPartition", table.database, table.name, values, options)
 
     def exchange_partitions(self, source: Table, target: Table, prefix: Mapping[str, str]) -> None:
-        spec = self._client.java_class("java.util.LinkedHashMap")()  # The folder's name follows its order.
+        spec = self.client.java_class("java.util.LinkedHashMap")()  # The folder's name follows its order.
         for column, value in prefix.items():
             spec.put(column, value)
-        self._client.call(
+        self.client.call(
             "exchange_partitions", spec, source.database, source.name, target.database, target.name
         )
 
     def constraints(self, table: Table) -> list[Constraint]:
-        client, database, name = self._client, table.database, table.name
+        client, database, name = self.client, table.database, table.name
         primary = client.call("getPrimaryKeys", client.new("PrimaryKeysRequest", database, name))
         foreign = client.call("getForeignKeys", client.new("ForeignKeysRequest", None, None, database, name))
         return entries.read_constraints(
@@ -165,34 +171,34 @@ class Metastore:
     def add_constraint(self, table: Table, constraint: Constraint) -> None:
         columns = Struct({1: entries.constraint_entries(table, constraint)})
         if constraint.parent:
-            request = self._client.to_java("AddForeignKeyRequest", columns)
-            self._client.call("addForeignKey", request.getForeignKeyCols())
+            request = self.client.to_java("AddForeignKeyRequest", columns)
+            self.client.call("addForeignKey", request.getForeignKeyCols())
         else:
-            request = self._client.to_java("AddPrimaryKeyRequest", columns)
-            self._client.call("addPrimaryKey", request.getPrimaryKeyCols())
+            request = self.client.to_java("AddPrimaryKeyRequest", columns)
+            self.client.call("addPrimaryKey", request.getPrimaryKeyCols())
 
     def drop_constraint(self, table: Table, name: str) -> None:
-        self._client.call("dropConstraint", table.database, table.name, name)
+        self.client.call("dropConstraint", table.database, table.name, name)
 
     def function_names(self, database: str) -> list[str]:
-        return sorted(python_strings(self._client.call("getFunctions", database, "*")))
+        return sorted(python_strings(self.client.call("getFunctions", database, "*")))
 
     def function(self, database: str, name: str) -> JavaFunction | None:
-        entry = self._client.fetch("getFunction", database, name)
+        entry = self.client.fetch("getFunction", database, name)
         return entries.read_function(entry) if entry else None
 
     def create_function(self, function: JavaFunction) -> None:
         entry = entries.function_entry(function, int(time.time()))
-        self._client.call("createFunction", self._client.to_java("Function", entry))
+        self.client.call("createFunction", self.client.to_java("Function", entry))
 
     def drop_function(self, database: str, name: str) -> None:
-        self._client.call("dropFunction", database, name)
+        self.client.call("dropFunction", database, name)
 
     def _stored_table(self, table: Table) -> Struct:
-        return self._client.to_python(self._client.call("getTable", table.database, table.name))
+        return self.client.to_python(self.client.call("getTable", table.database, table.name))
 
     def _stored_partitions(self, table: Table, names: Sequence[str]) -> dict[str, Struct]:
-        client = self._client
+        client = self.client
         found: dict[str, Struct] = {}
         for batch in _batches(names):
             java = client.call("getPartitionsByNames", table.database, table.name, java_strings(batch))
@@ -213,10 +219,10 @@ class Metastore:
         return altered
 
     def _java_partitions(self, partitions: Sequence[Struct]) -> Any:
-        whole = self._client.java_class("java.util.ArrayList")()
+        whole = self.client.java_class("java.util.ArrayList")()
         for batch in _batches(partitions):
             whole.addAll(
-                self._client.to_java("AddPartitionsResult", Struct({1: tuple(batch)})).getPartitions()
+                self.client.to_java("AddPartitionsResult", Struct({1: tuple(batch)})).getPartitions()
             )
         return whole
 
@@ -224,7 +230,7 @@ class Metastore:
         """The metastore counts an altered entry's files again, which it need not if they are counted."""
         flags = {"CASCADE": cascade, "DO_NOT_UPDATE_STATS": all("numFiles" in it for it in properties)}
         chosen = {key: "true" for key, wanted in flags.items() if wanted}
-        return self._client.to_java("EnvironmentContext", Struct({1: chosen}))
+        return self.client.to_java("EnvironmentContext", Struct({1: chosen}))
 
     def _tell_spark_the_location(self, table: Table) -> None:
         """Spark finds the files of a table that it made with USING by the SerDe property `path`."""
@@ -237,8 +243,8 @@ class Metastore:
         known = serde_columns(table.storage, table.properties)
         if known is not None:
             return known
-        utilities = self._client.java_class("org.apache.hadoop.hive.metastore.MetaStoreUtils")
-        declared = self._client.to_java("Table", entries.table_entry(table))
+        utilities = self.client.java_class("org.apache.hadoop.hive.metastore.MetaStoreUtils")
+        declared = self.client.to_java("Table", entries.table_entry(replace(table, holding=Holding.HIVE)))
         try:
             serde = utilities.getDeserializer(self._hadoop_conf, declared, False)
             declared.getSd().setCols(utilities.getFieldsFromDeserializer("table", serde))
@@ -246,7 +252,7 @@ class Metastore:
             raise ExecutionError(
                 f"{table.storage.serde} failed: {java_cause(error.java_exception)}"
             ) from error
-        return entries.read_table(self._client.to_python(declared)).storage.columns
+        return entries.read_table(self.client.to_python(declared)).storage.columns
 
     def _check_classes(self, storage: Storage) -> None:
         for name in _classes(storage):

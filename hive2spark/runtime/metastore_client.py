@@ -45,6 +45,10 @@ class Client:
     def call(self, method: str, *arguments: Any) -> Any:
         return self._on_thread(lambda: getattr(self._connected(), method)(*arguments))
 
+    def with_connection(self, action: Callable[[Any], Any]) -> Any:
+        """Do something with the client that is no plain call of one of its methods."""
+        return self._on_thread(lambda: action(self._connected()))
+
     def fetch(self, method: str, *arguments: Any) -> Struct | None:
         """The entry that a method gives, or None if there is none."""
         try:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from hive2spark.catalog.fencing import FENCE, fenced, unfenced
 from hive2spark.catalog.model import (
     Constraint,
     Database,
@@ -56,7 +57,7 @@ def read_table(entry: Struct) -> Table:
         raise UnsupportedError(
             f"{entry[2]}.{entry[1]} is of type {entry[12]}, which is not supported"
         ) from None
-    return Table(
+    stored = Table(
         database=entry[2],
         name=entry[1],
         kind=kind,
@@ -68,9 +69,15 @@ def read_table(entry: Struct) -> Table:
         owner=entry[3],
         created=entry[4],
     )
+    return unfenced(stored)
+
+
+def is_fenced(table: Struct) -> bool:
+    return bool(table[TABLE_STORAGE] and table[TABLE_STORAGE][7] and table[TABLE_STORAGE][7][2] == FENCE)
 
 
 def table_entry(table: Table) -> Struct:
+    table = fenced(table)
     return Struct(
         {
             1: table.name,
@@ -118,7 +125,7 @@ def new_partition_entries(
 ) -> list[Struct]:
     """As in Hive, each starts as a copy of the table's stored descriptor."""
     inherited = Struct({6: stored_table[TABLE_STORAGE]})
-    before = Struct({6: _storage_entry(table.storage)})
+    before = Struct({6: _storage_entry(fenced(table).storage)})
     return [patched(inherited, before, partition_entry(table, partition)) for partition in partitions]
 
 

@@ -21,9 +21,11 @@ from hive2spark.types.sql import to_sql
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
 
+ORC_FORMAT = "orc.OrcFileFormat"
+
 _DATA_SOURCES = "org.apache.spark.sql.execution.datasources"
 _FORMATS = {
-    (ORC.serde, ORC.input): "orc.OrcFileFormat",
+    (ORC.serde, ORC.input): ORC_FORMAT,
     (PARQUET.serde, PARQUET.input): "parquet.ParquetFileFormat",
 }
 _OPTIONS = {"datetimeRebaseMode": "LEGACY", "int96RebaseMode": "LEGACY"}  # Hive's calendar is hybrid.
@@ -49,11 +51,29 @@ def can_read_natively(scan: Scan, layout: Layout, sources: Sequence[Source], eng
 
 
 def read_natively(scan: Scan, layout: Layout, sources: Sequence[Source], engine: Engine) -> DataFrame:
-    session = engine.spark._jsparkSession
     # An unused column only holds a position, which ORC files from Hive 1 are matched by.
     used = _used_columns(scan)
-    data = _schema([column if column in used else Field(column.name, STRING) for column in layout.columns])
-    keys = _schema([Field(partition_key(i), STRING) for i in range(len(scan.table.partition_columns))])
+    columns = [column if column in used else Field(column.name, STRING) for column in layout.columns]
+    keys = [partition_key(i) for i in range(len(scan.table.partition_columns))]
+
+    def data_column(position: int) -> str:
+        column = layout.columns[position]
+        return to_sql(convert(Reference(_as_stored(column.type), quote_name(column.name)), column.type))
+
+    frame = file_frame(_FORMATS[layout.serde, layout.input_format], columns, keys, sources, engine)
+    return frame.selectExpr(*view_columns(scan, data_column))
+
+
+def file_frame(
+    format_class: str,
+    columns: Sequence[Field],
+    key_names: Sequence[str],
+    sources: Sequence[Source],
+    engine: Engine,
+) -> DataFrame:
+    """The files' columns, and then their sources' values under the keys' names."""
+    session = engine.spark._jsparkSession
+    data, keys = _schema(columns), _schema([Field(name, STRING) for name in key_names])
     index = jvm.construct(
         f"{_DATA_SOURCES}.InMemoryFileIndex",
         sparkSession=session,
@@ -62,17 +82,11 @@ def read_natively(scan: Scan, layout: Layout, sources: Sequence[Source], engine:
         userSpecifiedSchema=jvm.option(None),
         userSpecifiedPartitionSpec=jvm.option(_partition_spec(keys, sources)),
     )
-    file_format = jvm.java_class(f"{_DATA_SOURCES}.{_FORMATS[layout.serde, layout.input_format]}")()
+    file_format = jvm.java_class(f"{_DATA_SOURCES}.{format_class}")()
     relation = jvm.java_class(f"{_DATA_SOURCES}.HadoopFsRelation")(
         index, keys, data, jvm.option(None), file_format, jvm.scala_map(_OPTIONS), session
     )
-
-    def data_column(position: int) -> str:
-        column = layout.columns[position]
-        return to_sql(convert(Reference(_as_stored(column.type), quote_name(column.name)), column.type))
-
-    frame = DataFrame(session.baseRelationToDataFrame(relation), engine.spark)
-    return frame.selectExpr(*view_columns(scan, data_column))
+    return DataFrame(session.baseRelationToDataFrame(relation), engine.spark)
 
 
 def _used_columns(scan: Scan) -> set[Field]:

@@ -67,12 +67,17 @@ def serde_frame(
         _conf(layout, used, sources, engine),
     )
     rows = reader.makeRDDForPartitionedTable(_partitions(stored, layout, sources), jvm.option(None))
+    return rdd_frame(attributes, rows, sum(source.size for source in sources), engine)
+
+
+def rdd_frame(attributes: Any, rows: Any, size: int, engine: Engine) -> DataFrame:
+    """The DataFrame of an RDD of Spark's internal rows, which come from `size` bytes of files."""
     plan = jvm.construct(
         "org.apache.spark.sql.execution.LogicalRDD",
         output=attributes,
         rdd=rows,
-        session=session,
-        originStats=jvm.option(_statistics(sum(source.size for source in sources), engine)),
+        session=engine.spark._jsparkSession,
+        originStats=jvm.option(_statistics(size, engine)),
         originConstraints=jvm.option(None),
     )
     return jvm.frame_of(plan, engine.spark)

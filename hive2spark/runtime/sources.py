@@ -48,13 +48,7 @@ class Source:
 def find_sources(scan: Scan, engine: Engine) -> list[Source]:
     """In Hive's order, and none without data."""
     table = scan.table
-    if table.partition_columns:
-        wanted = wanted_partitions(scan, engine)
-        values = {partition_values(name): typed for name, typed in wanted.items()}
-        partitions = engine.context.catalog.partitions(table, list(wanted)) if wanted else []
-        sources = [_source(it.storage, it.properties, values[it.values], engine) for it in partitions]
-    else:
-        sources = [_source(table.storage, {}, (), engine)]
+    sources = [_with_files(place, engine) for place in places_of(scan, engine)]
     if isinstance(scan.sample, BucketSample):
         sources = [_sampled_buckets(source, scan.sample, table) for source in sources]
     elif isinstance(scan.sample, SplitSample) and scan.sample.rows is None:
@@ -62,14 +56,25 @@ def find_sources(scan: Scan, engine: Engine) -> list[Source]:
     return [_without_empty_files(source) for source in sources if source.size]
 
 
-def wanted_partitions(scan: Scan, engine: Engine) -> dict[str, tuple[str, ...]]:
-    """The name and the values of each partition that passes the scan's filter.
+def places_of(scan: Scan, engine: Engine) -> list[Source]:
+    """A source with no files yet for each partition that the scan wants, or for a table that has none."""
+    table, catalog = scan.table, engine.context.catalog
+    if not table.partition_columns:
+        return [Source(table.storage, {}, (), (), False)]
+    wanted = wanted_partitions(scan, engine, catalog.partition_names(table))
+    values = {partition_values(name): typed for name, typed in wanted.items()}
+    partitions = catalog.partitions(table, list(wanted)) if wanted else []
+    return [Source(it.storage, it.properties, values[it.values], (), False) for it in partitions]
+
+
+def wanted_partitions(scan: Scan, engine: Engine, listed: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The name and the values of each listed partition that passes the scan's filter.
 
     Only names come from the metastore. Spark evaluates the filter on them in the driver, with no job, so any
     expression prunes and means what it means in the query.
     """
     columns = scan.table.partition_columns
-    raw = {name: partition_values(name) for name in engine.context.catalog.partition_names(scan.table)}
+    raw = {name: partition_values(name) for name in listed}
     if not raw or (scan.partition_filter is None and all(column.type == STRING for column in columns)):
         return raw
     rows = [_BETWEEN_VALUES.join((name, *values)) for name, values in raw.items()]
@@ -90,14 +95,13 @@ def wanted_partitions(scan: Scan, engine: Engine) -> dict[str, tuple[str, ...]]:
     return {name: tuple(values) for name, *values in split}
 
 
-def _source(
-    storage: Storage, properties: Mapping[str, str], values: tuple[str, ...], engine: Engine
-) -> Source:
+def _with_files(place: Source, engine: Engine) -> Source:
+    storage = place.storage
     assert storage.location is not None
     entries = engine.files.visible_entries(storage.location)
     flat = not any(entry.is_folder or entry.location == storage.location for entry in entries)
     files = entries if flat else engine.files.data_files(storage.location)
-    return Source(storage, properties, values, tuple(files), flat)
+    return replace(place, files=tuple(files), whole_folder=flat)
 
 
 def _without_empty_files(source: Source) -> Source:
