@@ -7,8 +7,8 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from hive2spark.plan.base import Plan, Step
-from hive2spark.plan.queries import Select
+from hive2spark.plan.base import Plan, Show, Step
+from hive2spark.plan.queries import Explain, Select
 from hive2spark.types.model import Field
 
 if TYPE_CHECKING:
@@ -24,6 +24,10 @@ class PlanAnswer:
     @property
     def columns(self) -> tuple[Field, ...]:
         return self.plan.columns
+
+    @property
+    def has_result(self) -> bool:
+        return any(isinstance(step, Select | Show | Explain) for step in self.plan.steps)
 
     def lines(self) -> Generator[str]:
         self.check_cancelled()

@@ -55,9 +55,12 @@ class Interpreter:
     def ignores_errors(self) -> bool:
         return self.state.settings.flag("hive.cli.errors.ignore")
 
+    def statements(self, script: Script) -> Iterator[Passage]:
+        return split(script)
+
     def run(self, script: Script, output: Output) -> HiveError | None:
         """Run a script, and give the failure of the last statement that ran. `output` has been told of it."""
-        return self.run_statements(split(script), output)
+        return self.run_statements(self.statements(script), output)
 
     def run_statements(self, statements: Iterable[Passage], output: Output) -> HiveError | None:
         self.has_quit = self._cancelled = False
@@ -122,7 +125,7 @@ class Interpreter:
             return failure
         self._depth += 1
         try:
-            return self._run(split(sourced), output)
+            return self._run(self.statements(sourced), output)
         finally:
             self._depth -= 1
 

@@ -23,6 +23,10 @@ class Answer(Protocol):
     @property
     def columns(self) -> tuple[Field, ...]: ...
 
+    @property
+    def has_result(self) -> bool:
+        """False for a statement that only changes things, though an insert has columns too."""
+
     def lines(self) -> Generator[str]:
         """The rows as Hive prints them."""
 

@@ -34,9 +34,9 @@ class Parser(argparse.ArgumentParser):
         action = self.add_argument(*flags, *(flag[1:] for flag in flags if flag.startswith("--")), **details)  # type: ignore[arg-type]
         action.option_strings = list(flags)
 
-    def add_session_options(self) -> None:
+    def add_session_options(self, *, as_beeline: bool = False) -> None:
         self.option(
-            *("-d", "--define", "--hivevar"),
+            *(["--hivevar"] if as_beeline else ["-d", "--define", "--hivevar"]),
             **_pairs("variables", "NAME=VALUE"),
             help="give ${NAME} and ${hivevar:NAME} a value",
         )

@@ -1,0 +1,102 @@
+"""Scripts as Beeline reads them: with `!connect`, `!set`, `!run` and `!sh` among the statements."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hive2spark.cli.beeline_output import BeelinePrinter, set_option
+from hive2spark.errors import HiveError
+from hive2spark.interpreter import Interpreter
+from hive2spark.output import Output
+from hive2spark.quoting import quote_name
+from hive2spark.script import setting
+from hive2spark.script.commands import Assign, Shell
+from hive2spark.script.positions import Passage, Script
+from hive2spark.script.splitting import split_as_beeline
+from hive2spark.state import SessionState
+
+_URL = re.compile(r"jdbc:hive2://([^/;?#]*)/?([^;?#]*)[^?#]*\??([^#]*)#?(.*)", re.S)
+_LONGEST_PROMPT = 45
+
+
+@dataclass(frozen=True)
+class Url:
+    """jdbc:hive2://SERVERS/DATABASE;SESSION?HIVECONF#HIVEVARS. No server is ever contacted."""
+
+    servers: str
+    database: str
+    hiveconf: dict[str, str]
+    variables: dict[str, str]
+
+    @staticmethod
+    def parse(text: str) -> Url:
+        found = _URL.fullmatch(text.strip("\"'"))  # Airflow's quotes reach us.
+        if found is None:
+            raise HiveError("The URL must start with jdbc:hive2://")
+        return Url(found[1], found[2], dict(_pairs(found[3])), dict(_pairs(found[4])))
+
+    @property
+    def prompt(self) -> str:
+        return "0: " + f"jdbc:hive2://{self.servers}/{self.database}"[:_LONGEST_PROMPT].rstrip("/") + "> "
+
+
+def _pairs(text: str) -> Iterator[tuple[str, str]]:
+    for pair in filter(None, text.split(";")):
+        key, _, value = pair.partition("=")
+        yield key.removeprefix("hiveconf:").removeprefix("hivevar:"), value
+
+
+class Beeline(Interpreter):
+    def __init__(self, state: SessionState, printer: BeelinePrinter) -> None:
+        super().__init__(state)
+        self._printer = printer
+        self.url: Url | None = None
+
+    @property
+    def ignores_errors(self) -> bool:
+        return self._printer.display.force
+
+    def statements(self, script: Script) -> Iterator[Passage]:
+        return split_as_beeline(script)
+
+    def connect(self, url: Url) -> Script:
+        """Take the URL's settings, and give the statement that enters its database."""
+        if self.url and self.url.servers != url.servers:
+            raise HiveError(
+                f"A script can use one warehouse, and this one has connected to {self.url.servers}"
+            )
+        self.url = url
+        for key, value in url.hiveconf.items():
+            setting.apply(Assign(key, value), self.state.variables)
+        self.state.variables.hivevars.update(url.variables)
+        return Script("<url>", f"USE {quote_name(url.database or 'default')}")
+
+    def _perform(self, statement: Passage, output: Output) -> Script | None:
+        if not statement.text.startswith("!"):
+            return super()._perform(statement, output)
+        name, *words = statement.text[1:].rstrip(";").split() or [""]
+        match name.lower(), words:
+            case "connect" | "open", [url, *_]:
+                use = self.connect(Url.parse(url))
+                return super()._perform(next(split_as_beeline(use)), output)
+            case "set", [option, value]:
+                set_option(self._printer.display, option, value)
+            case "outputformat", [value]:
+                set_option(self._printer.display, "outputformat", value)
+            case "run", [path]:
+                return self._source(path)
+            case "sh", [_, *_]:
+                substituted = self.state.variables.substitute_text(" ".join(words))
+                self._command(Shell(tuple(substituted.split())), output)
+            case "q" | "quit" | "exit" | "done", []:
+                self.has_quit = True
+            case "close" | "closeall" | "reconnect" | "brief" | "verbose", []:
+                pass
+            case _:
+                hint = (
+                    "These are: !connect URL, !set OPTION VALUE, !outputformat NAME, !run FILE, !sh, !quit."
+                )
+                raise HiveError(f"Beeline's command !{name} is not supported in this form", hint=hint)
+        return None
