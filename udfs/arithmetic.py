@@ -87,11 +87,10 @@ def divide(call: Invocation) -> Expression:
 @function("pmod", "pmod(a, b)", "The remainder, with the sign of b. NULL if b is 0.")
 def pmod(call: Invocation) -> Expression:
     left, right = _operands(call)
-    type_ = common_type(left.type, right.type) or left.type
+    type_ = left.type
     differs = "Hive's pmod has the sign of the divisor, even a negative one"
     if isinstance(type_, DecimalType):
-        result = fused(_decimal_pmod, convert(left, type_), convert(right, type_), name="pmod")
-        return replace(result, spark_differs=differs)
+        return replace(fused(_decimal_pmod, left, right, name="pmod"), spark_differs=differs)
     divisor = "CAST({1} AS INT)" if type_ in (TINYINT, SMALLINT) else "{1}"
     form = f"CAST(({{0}} % {divisor} + {divisor}) % {divisor} AS {type_.spark})"
     return Call(type_, form, (left, right), "pmod", spark_differs=differs)
@@ -99,9 +98,15 @@ def pmod(call: Invocation) -> Expression:
 
 def _decimal_pmod(left: Expression, right: Expression) -> Expression:
     """Adding the divisor could cost digits of scale. Spark's pmod loses none, but wants a positive one."""
-    plain = Call(left.type, "pmod({0}, {1})", (left, right))
-    mirrored = _negated(Call(left.type, "pmod({0}, {1})", (_negated(left), _negated(right))))
-    return Call(left.type, "IF({0} < 0, {1}, {2})", (right, mirrored, plain))
+    types = [as_decimal(operand.type) for operand in (left, right)]
+    scale = max(type_.scale for type_ in types)
+    whole = max(type_.precision - type_.scale for type_ in types)
+    type_ = DecimalType(min(whole + scale, MAX_PRECISION), scale)
+    rest, divisor = convert(_operate("%", left, right), type_), convert(right, type_)
+    plain = Call(type_, "pmod({0}, {1})", (rest, divisor))
+    mirrored = _negated(Call(type_, "pmod({0}, {1})", (_negated(rest), _negated(divisor))))
+    form = "CASE WHEN sign({0}) * sign({1}) >= 0 THEN {0} WHEN {1} > 0 THEN {2} ELSE {3} END"
+    return Call(type_, form, (rest, right, plain, mirrored))
 
 
 @function("div", "a div b", "Divides whole numbers, dropping the fraction. Fails if b is 0.")
