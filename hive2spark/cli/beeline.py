@@ -32,6 +32,7 @@ def main(arguments: Sequence[str]) -> int:
     options = parser.parse_args(_without_display_options(arguments, display))
     if options.texts and options.file:
         parser.error("give -e or -f, not both")
+    display.silent |= options.silent
     printer = BeelinePrinter(display)
     with open_session(options) as state, Signals(beeline := Beeline(state, printer)) as signals:
         try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -14,6 +15,8 @@ from py4j.protocol import Py4JJavaError
 
 from hive2spark.errors import ExecutionError
 from hive2spark.runtime.failures import java_cause
+from hive2spark.runtime.jvm import java_class
+from hive2spark.runtime.metastore_database import check_database, names_database_server
 from hive2spark.runtime.metastore_thrift import Struct, decode, encode
 
 TRASH_INTERVAL = "fs.trash.interval"
@@ -105,30 +108,46 @@ class Client:
         if self._client is None:
             factory = self.java_class("org.apache.hadoop.hive.metastore.RetryingMetaStoreClient")
             self._trash_interval = self._hadoop_conf.get(TRASH_INTERVAL)
+            conf = hive_conf(self._hadoop_conf)
+            if names_database_server(conf):
+                check_database(conf)
             try:
-                self._client = factory.getProxy(self._hive_conf(), True)
+                self._client = factory.getProxy(conf, True)
             except Py4JJavaError as error:
-                cause = java_cause(error.java_exception)
-                raise ExecutionError(f"The metastore can't be opened: {cause}") from error
+                raise _failure_to_open(conf, error) from error
         return self._client
 
-    def _hive_conf(self) -> Any:
-        conf_class = self.java_class("org.apache.hadoop.hive.conf.HiveConf")
-        conf = conf_class(self._hadoop_conf, conf_class._java_lang_class)
-        conf.addResource(self._hadoop_conf)  # Over hive-site.xml, which the constructor has read again.
-        # The compiler makes this check, by the script's own setting.
-        conf.set("hive.metastore.disallow.incompatible.col.type.changes", "false")
-        # The next settings are Spark's too. With any others, each client would rebuild the shared pool.
-        if conf.get("datanucleus.connectionPoolingType", "").lower() == "bonecp":
-            conf.set("datanucleus.connectionPoolingType", "DBCP")
-        embedded = not conf.get("hive.metastore.uris", "").strip()
-        if embedded and conf.get("javax.jdo.option.ConnectionURL", "").startswith("jdbc:derby"):
-            conf.set("hive.metastore.schema.verification", "false")
-            conf.set("datanucleus.schema.autoCreateAll", "true")
-            conf.set("hive.hmshandler.retry.attempts", "1")  # Waiting mends nothing in Derby.
-            # One user owns such a warehouse, and copying permissions starts processes for each new folder.
-            conf.set(_INHERIT_PERMISSIONS, self._hadoop_conf.get(_INHERIT_PERMISSIONS, "false"))
-        return conf
+
+def hive_conf(hadoop_conf: Any) -> Any:
+    conf_class = java_class("org.apache.hadoop.hive.conf.HiveConf")
+    conf = conf_class(hadoop_conf, conf_class._java_lang_class)
+    conf.addResource(hadoop_conf)  # Over hive-site.xml, which the constructor has read again.
+    # The compiler makes this check, by the script's own setting.
+    conf.set("hive.metastore.disallow.incompatible.col.type.changes", "false")
+    # The next settings are Spark's too. With any others, each client would rebuild the shared pool.
+    if conf.get("datanucleus.connectionPoolingType", "").lower() == "bonecp":
+        conf.set("datanucleus.connectionPoolingType", "DBCP")
+    embedded = not conf.get("hive.metastore.uris", "").strip()
+    if embedded and conf.get("javax.jdo.option.ConnectionURL", "").startswith("jdbc:derby"):
+        conf.set("hive.metastore.schema.verification", "false")
+        conf.set("datanucleus.schema.autoCreateAll", "true")
+        conf.set("hive.hmshandler.retry.attempts", "1")  # Waiting mends nothing in Derby.
+        # One user owns such a warehouse, and copying permissions starts processes for each new folder.
+        conf.set(_INHERIT_PERMISSIONS, hadoop_conf.get(_INHERIT_PERMISSIONS, "false"))
+    return conf
+
+
+def _failure_to_open(conf: Any, error: Py4JJavaError) -> ExecutionError:
+    """The Thrift client puts a whole stack trace in its message, with the cause near the end."""
+    thrown = error.java_exception
+    while thrown.getCause() is not None:
+        thrown = thrown.getCause()
+    causes = re.findall(r"(?m)^Caused by: (?:\w+\.)*(.*)", thrown.getMessage() or "")
+    uris = conf.get("hive.metastore.uris", "").strip()
+    where = f" at {uris}" if uris else ""
+    return ExecutionError(
+        f"The metastore{where} can't be opened: {causes[-1] if causes else java_cause(thrown)}"
+    )
 
 
 def _serve(jobs: SimpleQueue[_Job | None]) -> None:

@@ -14,7 +14,7 @@ from hive2spark.runtime.resources import add_resource, use_added_jars
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
 
-_ARTIFACTS = {
+SERDE_ARTIFACTS = {
     "org.apache.hive.hcatalog.": "org.apache.hive.hcatalog:hive-hcatalog-core:2.3.10",
     "org.apache.hadoop.hive.contrib.": "org.apache.hive:hive-contrib:2.3.9",
     "org.openx.data.": "io.starburst.openx.data:json-serde:1.3.9-e.12:jar-with-dependencies",
@@ -33,7 +33,7 @@ def available_class(name: str, engine: Engine) -> str:
         return name
     if name in _MOVED:
         return available_class(_MOVED[name], engine)
-    artifact = next((it for package, it in _ARTIFACTS.items() if name.startswith(package)), None)
+    artifact = next((it for package, it in SERDE_ARTIFACTS.items() if name.startswith(package)), None)
     if artifact is None:
         raise ExecutionError(f"Class {name} not found", hint="Add the jar that holds it with ADD JAR.")
     add_resource(Resource("jar", f"file:{fetch_jar(artifact)}"), engine)

@@ -1,0 +1,19 @@
+"""`hive2spark init-metastore`"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hive2spark.cli.options import Parser, open_session
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("init-metastore")
+    parser.add_session_options()
+    with open_session(parser.parse_args(arguments)) as state:
+        from hive2spark.runtime.metastore_client import hive_conf
+        from hive2spark.runtime.metastore_database import create_schema
+
+        with state.engine.running():
+            print(create_schema(hive_conf(state.engine.hadoop_conf)))
+    return 0
