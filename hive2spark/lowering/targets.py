@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hive2spark.catalog.model import Table
 from hive2spark.context import Context
@@ -32,7 +32,7 @@ def static_values(
 
 
 def _check_dynamic(
-    names: Sequence[str], terms: Sequence[PartitionTerm], values: dict[str, str], context: Context
+    names: Sequence[str], terms: Sequence[PartitionTerm], values: Mapping[str, str], context: Context
 ) -> None:
     offset = terms[0].offset
     strict = context.settings.text("hive.exec.dynamic.partition.mode", "strict").strip().lower() == "strict"

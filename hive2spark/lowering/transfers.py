@@ -25,7 +25,8 @@ def _lower_import(statement: ImportStatement, context: Context) -> Plan:
     name = statement.table
     database = (name and name.database) or context.database
     if context.catalog.database(database) is None:
-        raise SemanticError(f"Database does not exist: {database}", code=10072, offset=name and name.offset)
+        offset = name.offset if name else None
+        raise SemanticError(f"Database does not exist: {database}", code=10072, offset=offset)
     step = Import(
         location_of(statement.path, context),
         database,

@@ -14,7 +14,7 @@ from hive2spark.runtime.destinations import destination_of
 from hive2spark.runtime.dispatch import execute
 from hive2spark.runtime.ledger import publisher_for
 from hive2spark.runtime.publishing import Batch, Delivery, Publication
-from hive2spark.runtime.staging import hive_name
+from hive2spark.runtime.staging import NamedFiles, hive_name
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -38,7 +38,7 @@ def _concatenate(step: Concatenate, engine: Engine) -> None:
         if len(old) < 2 or not left:
             return
         files.make_folder(staging)
-        merged = []
+        merged: NamedFiles = []
         while left:  # Files with another schema or codec than the first go into the next one.
             name = hive_name(len(merged))
             taken = merge(left, f"{staging}/{name}", engine.hadoop_conf)
