@@ -133,7 +133,8 @@ CASES = {
         "1 10 1 6; 2 5 2 6",
     ),
     "a sorted subquery feeds collect_list": (
-        "select g, collect_list(x) from (select * from n distribute by g sort by g, x desc) t group by g",
+        "select g, collect_list(x) from (select * from n distribute by g sort by g, x desc) t "
+        "group by g order by g",
         "1 [6,3,1]; 2 [5]",
     ),
     "sort by with a limit": (
