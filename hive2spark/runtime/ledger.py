@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,8 @@ from hive2spark.runtime.trash import Trash
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
+
+_BATCH = 300  # hive.metastore.batch.retrieve.max
 
 # Hive answers count(*) from the first two. The metastore renews the time if it is missing.
 _OUTDATED = (
@@ -98,8 +100,7 @@ class CatalogLedger:
             else:
                 storage = replace(table.storage, location=change.folder)
                 new.append(Partition(change.partition, storage, self._measured({}, change.folder)))
-        if new:
-            self.catalog.add_partitions(table, new)
+        add_in_batches(table, new, self.catalog)
         if changed:
             self.catalog.alter_partitions(table, changed)
 
@@ -110,6 +111,12 @@ class CatalogLedger:
     def _measured(self, properties: Mapping[str, str], folder: str) -> dict[str, str]:
         sizes = [file.size for file in self.files.data_files(folder)]
         return {**without_statistics(properties), "numFiles": str(len(sizes)), "totalSize": str(sum(sizes))}
+
+
+def add_in_batches(table: Table, partitions: Sequence[Partition], catalog: Catalog) -> None:
+    """One call for thousands would outlast a metastore's timeout. Only for work that can be run again."""
+    for start in range(0, len(partitions), _BATCH):
+        catalog.add_partitions(table, partitions[start : start + _BATCH])
 
 
 def without_statistics(properties: Mapping[str, str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from hive2spark.errors import ExecutionError
 from hive2spark.plan.definitions import CheckPartitions, GatherStatistics, ShowTableStatus
 from hive2spark.plan.queries import Query
 from hive2spark.runtime.dispatch import execute
+from hive2spark.runtime.ledger import add_in_batches
 from hive2spark.runtime.recovery import settle
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ def _repair(table: Table, folders: Sequence[str], existing: Sequence[str], engin
             taken.add(values)
             added.append(Partition(values, replace(table.storage, location=None)))
             lines.append(f"Repair: Added partition to metastore {table.name}:{name}")
-    engine.context.catalog.add_partitions(table, added)
+    add_in_batches(table, added, engine.context.catalog)
     return lines
 
 

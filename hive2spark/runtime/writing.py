@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,6 +13,8 @@ from hive2spark.errors import ExecutionError, SemanticError, UnsupportedError
 from hive2spark.plan.writes import DirectoryTarget, Output, TableTarget, Truncate, Write
 from hive2spark.runtime.destinations import destination_of, location_of, partition_storages
 from hive2spark.runtime.dispatch import execute
+from hive2spark.runtime.executors import are_remote
+from hive2spark.runtime.files import is_local
 from hive2spark.runtime.guards import refuse_if_protected
 from hive2spark.runtime.journal import Destination
 from hive2spark.runtime.ledger import existing_partitions, publisher_for
@@ -40,7 +43,7 @@ def _write(step: Write, engine: Engine) -> None:
                 _check_directory(str(output.target), engine)
                 stack.enter_context(noting(str(output.target), engine.files))
         publication = stack.enter_context(Publication(publisher_for(engine, new_table)))
-        folders = [publication.staging_folder(str(output.storage.location)) for output in outputs]
+        folders = [_staging_folder(str(it.storage.location), publication, stack, engine) for it in outputs]
         for target in tables:
             _check_immutable(target, engine)
         with branch_frames(step.source, [output.query for output in outputs], engine) as frames:
@@ -63,6 +66,15 @@ def _truncate(step: Truncate, engine: Engine) -> None:
     destination = destination_of(target, [batch.folder for batch in batches], engine, keeps_format=True)
     with Publication(publisher_for(engine)) as publication:
         publication.publish([Delivery(destination, batches)])
+
+
+def _staging_folder(root: str, publication: Publication, exits: ExitStack, engine: Engine) -> str:
+    """Executors on other machines can't write to the driver's disk, so their files are copied there."""
+    folder = publication.staging_folder(root)
+    if is_local(root) and are_remote(engine.spark):
+        folder = f"{engine.scratch}/staging-{uuid.uuid4().hex}"
+        exits.callback(engine.files.remove, folder)
+    return folder
 
 
 def _placed(output: Output, engine: Engine) -> Output:
