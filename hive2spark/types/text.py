@@ -11,10 +11,11 @@ from hive2spark.types.sql import as_form, fused, slots, text_form, to_sql
 
 _PLAIN_SCALE = 6
 """Past this scale Spark writes small decimals with an exponent."""
-# Hive prints the year 0 as 0001, without its era, and garbles the years after 9999.
+# Hive prints a year BC without its era, as when it reads MySQL's 0000-00-00, and garbles those after 9999.
 _DATE_TIME = (
-    f"IF(floor(year({{0}}) / 10000) <> 0, {refusal(CALENDAR_REFUSAL)},"
-    " replace(CAST({0} AS STRING), '0000-', '0001-'))"
+    "CASE WHEN ceil(year({0}) / 9999) = 1 THEN CAST({0} AS STRING)"
+    f" WHEN abs(year({{0}})) >= 9999 THEN {refusal(CALENDAR_REFUSAL)}"
+    " ELSE concat(lpad(1 - year({0}), 4, '0'), regexp_extract(CAST({0} AS STRING), '[0-9](-.*)', 1)) END"
 )
 _YEAR_MONTH = (
     "concat(IF(CAST({0} AS INT) < 0, '-', ''), abs(CAST({0} AS INT) DIV 12), '-', abs(CAST({0} AS INT) % 12))"

@@ -9,6 +9,7 @@ from tests.oracle.shapes import GROWING, UNREPEATABLE, shapes_of
 from tests.oracle.values import COPIES, TYPED, literal
 
 _SHARE_OF_ERRORS = 0.1
+_MOST_PASSES = 50
 _TARGETS = [*(source.type for source in TYPED.values()), "decimal(3,1)", "char(2)", "varchar(3)"]
 # Some of their values are refused as timestamps, which would hide the rest. "epoch" and "seconds" stand in.
 _VAST = ("bigint", "float", "double", "fine", "huge")
@@ -91,19 +92,22 @@ AREAS = {"casts": casts, "operators": operators, "functions": functions}
 
 
 def expressions(areas, count, seed, compiles, only=""):
-    """Up to `count` expressions. Every template comes on columns before any comes again with literals.
+    """Up to `count` expressions. Given room, every template comes on columns, and then again with literals.
 
     Of those that hive2spark doesn't compile only some are kept: each takes a query of its own in Hive.
     """
     chance = random.Random(seed)
     templates = [template for area in areas for template in AREAS[area]() if re.search(only, template)]
     found = {}
-    for share_of_literals in (0, 0.5, 1, 0.5, 1, 1, 0.5, 1) * 4:
+    shares_of_literals = [0] if count >= len(templates) else [0, 0.5, 1, 1]
+    for _ in range(_MOST_PASSES):
         for template in chance.sample(templates, len(templates)):
-            if len(found) < count:
-                expression = _filled(template, share_of_literals, chance)
-                if chance.random() < _SHARE_OF_ERRORS or compiles(expression):
-                    found[expression] = None
+            if len(found) == count:
+                break
+            expression = _filled(template, chance.choice(shares_of_literals), chance)
+            if chance.random() < _SHARE_OF_ERRORS or compiles(expression):
+                found[expression] = None
+        shares_of_literals = [0.5, 1]
     return list(found)
 
 

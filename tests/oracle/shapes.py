@@ -97,7 +97,7 @@ _SHAPES = {
 
 UNREPEATABLE = {
     *("rand", "uuid", "current_date", "current_timestamp", "current_user", "logged_in_user", "version"),
-    *("in_file", "assert_true", "grouping", "internal_interval"),
+    *("in_file", "assert_true", "grouping", "extract_union", "internal_interval"),
 }
 """These depend on the time, the machine or the query round them."""
 GROWING = {"space", "repeat"}
