@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from hive2spark.catalog.model import Holding, Table
+from hive2spark.catalog.statistics import without_counts
 from hive2spark.errors import UnsupportedError
 
 FENCE = "hive2spark.TransactionalTableThatHiveCannotRead"
@@ -17,6 +18,11 @@ _PREFIX = "hive2spark."
 _VERSION, _HOLDING, _SERDE = (f"{_PREFIX}{key}" for key in ("entry.version", "holding", "serde"))
 # With these the metastore would ask for ORC and buckets, and Hive's compactor would visit the folder.
 _ACID_KEYS = ("transactional", "transactional_properties")
+
+
+def as_delta(table: Table) -> Table:
+    """The metastore's counts would be wrong after the first commit."""
+    return replace(table, holding=Holding.DELTA, properties=without_counts(table.properties))
 
 
 def fenced(table: Table) -> Table:

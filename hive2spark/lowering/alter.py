@@ -16,6 +16,7 @@ from hive2spark.lowering import table_rules as rules
 from hive2spark.lowering.alter_storage import altered_storage
 from hive2spark.lowering.dispatch import lower
 from hive2spark.lowering.maintenance import concatenate
+from hive2spark.lowering.transactions import compact
 from hive2spark.plan import definitions as steps
 from hive2spark.plan.base import Plan
 from hive2spark.syntax import ddl_alter as nodes
@@ -57,10 +58,8 @@ def _alter(statement: nodes.Alter, context: Context) -> Plan:
             return concatenate(
                 table, partitions.existing_partition(table, spec, context) if spec else None, context
             )
-        case nodes.Compact():
-            if not table.transactional:
-                raise ExecutionError(f"Compaction is not allowed on non-ACID table {table.qualified_name}")
-            raise UnsupportedError("ALTER TABLE ... COMPACT is not supported")
+        case nodes.Compact(kind):
+            return compact(table, statement.partition, kind, context)
     return alter_partitions.lower_action(statement, table, context)
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hive2spark.catalog.fencing import as_delta
 from hive2spark.catalog.model import Table, TableKind
 from hive2spark.context import Context
 from hive2spark.errors import HiveError, SemanticError, did_you_mean
+from hive2spark.lowering.acid_rules import check_write
 from hive2spark.lowering.dispatch import lower
 from hive2spark.lowering.formats import storage_for
 from hive2spark.lowering.loads import location_of
@@ -42,6 +44,8 @@ def _lower_insert(statement: Insert, context: Context) -> Plan:
 
 def create_as(table: Table, query: Query, context: Context) -> Plan:
     """`table` is the new table, with its columns."""
+    if table.transactional:
+        table = as_delta(table)
     target = TableTarget(require_writable(table), overwrite=True, creates=True)
     if len(table.storage.columns) != len(query.columns):
         raise _count_mismatch(table, len(table.storage.columns), query)
@@ -55,6 +59,7 @@ def _offset(destination: TableDestination | DirectoryDestination) -> int | None:
 def _table_target(destination: TableDestination, context: Context) -> TableTarget:
     offset = destination.table.offset
     table = require_writable(context.table(destination.table), offset)
+    check_write(table, context, offset, overwrite=destination.overwrite)
     if destination.if_not_exists and any(term.value is None for term in destination.partition):
         raise SemanticError("Dynamic partitions do not support IF NOT EXISTS", code=10127, offset=offset)
     partition = static_values(table, destination.partition, context, offset)
@@ -82,7 +87,7 @@ def _output(
     table = target.table
     wanted = table.storage.columns + table.partition_columns[len(target.partition) :]
     if destination.columns:
-        given = _in_table_order(destination.columns, given, wanted, table)
+        given = in_table_order(destination.columns, given, wanted, table)
     elif len(given) != len(wanted):
         raise _count_mismatch(table, len(wanted), query)
     return output_for(target, query, given, context)
@@ -96,7 +101,7 @@ def _count_mismatch(table: Table, count: int, query: Query) -> SemanticError:
     )
 
 
-def _in_table_order(
+def in_table_order(
     names: Sequence[str], given: Sequence[Expression], wanted: Sequence[Field], table: Table
 ) -> list[Expression]:
     """SemanticAnalyzer.handleInsertStatementSpec"""

@@ -9,6 +9,7 @@ from hive2spark.catalog.model import Partition, Table
 from hive2spark.context import Context
 from hive2spark.errors import SemanticError
 from hive2spark.plan.base import Plan
+from hive2spark.plan.transactions import Compact
 from hive2spark.plan.writes import Concatenate, Truncate, require_writable
 
 
@@ -23,6 +24,8 @@ def concatenate(table: Table, partition: Partition | None, context: Context) -> 
     if table.partition_columns and partition is None:
         raise SemanticError(f"{table.qualified_name} is partitioned, so CONCATENATE needs a partition")
     storage = partition.storage if partition else table.storage
+    if table.transactional:  # As in Hive 3.
+        return Plan((Compact(table, partition.values if partition else (), major=True),))
     if storage.input_format not in (formats.RCFILE.input, formats.ORC.input):
         raise SemanticError("CONCATENATE supports only RCFILE and ORC")
     if storage.bucket_columns:

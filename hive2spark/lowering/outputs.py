@@ -34,9 +34,10 @@ def output_for(
     """`given` has a value for each column of the target, and then for each dynamic partition column."""
     table = target.table if isinstance(target, TableTarget) else None
     storage = target.table.storage if isinstance(target, TableTarget) else target.storage
-    values = [_assigned(*pair, context) for pair in zip(given, storage.columns, strict=False)]
-    written = [_written(value, storage) for value in values]
-    keys = [_partition_text(value, context) for value in given[len(values) :]]
+    values = [assigned(*pair, context) for pair in zip(given, storage.columns, strict=False)]
+    in_delta = table is not None and table.delta
+    written = [presented(value) if in_delta else _written(value, storage) for value in values]
+    keys = [partition_text(value, context) for value in given[len(values) :]]
     buckets = [_bucket(table, values)] if table and storage.bucket_count > 0 else []
     calls = (it for value in (*written, *keys, *buckets) for it in walk(value) if isinstance(it, Call))
     routines = dict.fromkeys([*query.routines, *(routine for call in calls for routine in call.routines)])
@@ -50,7 +51,7 @@ def output_for(
     )
 
 
-def _assigned(value: Expression, column: Field, context: Context) -> Expression:
+def assigned(value: Expression, column: Field, context: Context) -> Expression:
     if _holds(column.type, UnionType):
         raise UnsupportedError(f"Column {column.name} holds a uniontype, which Spark can't write")
     try:
@@ -95,7 +96,7 @@ def _holds(type_: HiveType, kind: type[HiveType]) -> bool:
     return isinstance(type_, StructType) and any(_holds(field.type, kind) for field in type_.fields)
 
 
-def _partition_text(value: Expression, context: Context) -> Expression:
+def partition_text(value: Expression, context: Context) -> Expression:
     """FileSinkOperator takes the value's own text, with no cast to the partition column's type."""
     if model.is_nested(value.type) or value.type == model.BINARY:
         raise UnsupportedError(f"A dynamic partition's value can't be of type {value.type}")

@@ -8,13 +8,13 @@ from hive2spark.lowering.dispatch import lower
 from hive2spark.lowering.loads import location_of
 from hive2spark.lowering.partitions import java_text, matching_partitions, partial_spec, term_literal
 from hive2spark.plan.base import Plan
-from hive2spark.plan.writes import Export, Import, require_writable
+from hive2spark.plan.writes import Export, Import, require_plain
 from hive2spark.syntax.transfers import ExportStatement, ImportStatement
 
 
 @lower.register
 def _lower_export(statement: ExportStatement, context: Context) -> Plan:
-    table = require_writable(context.table(statement.table), statement.table.offset)
+    table = require_plain(context.table(statement.table), "EXPORT", statement.table.offset)
     spec = partial_spec(table, statement.partition, context)
     partitions = matching_partitions(table, spec, context) if table.partition_columns else []
     return Plan((Export(table, tuple(partitions), location_of(statement.path, context)),))

@@ -21,8 +21,12 @@ def require_writable(table: Table, offset: int | None = None) -> Table:
     if table.kind in (TableKind.VIEW, TableKind.SPARK_VIEW):
         message = f"A view cannot be used as target table for LOAD or INSERT: {name}"
         raise SemanticError(message, code=10090, offset=offset)
-    if table.transactional:
-        raise UnsupportedError(f"{name} is a transactional table, which can't be written yet", offset=offset)
+    if table.transactional and not table.delta:
+        raise UnsupportedError(
+            f"{name} is a transactional table in Hive's own ACID folders, which are only read here",
+            offset=offset,
+            hint=f"Convert it to Delta with: hive2spark migrate-acid {name}",
+        )
     if "storage_handler" in table.properties:
         raise UnsupportedError(f"{name} has a storage handler, which is not supported", offset=offset)
     # Its files follow a log or Spark's own rules, of which the metastore's entry says nothing.
@@ -31,6 +35,14 @@ def require_writable(table: Table, offset: int | None = None) -> Table:
         message = f"{name} is laid out by Spark (USING {provider}), so only Spark can write it"
         raise UnsupportedError(message, offset=offset)
     return table
+
+
+def require_plain(table: Table, statement: str, offset: int | None = None) -> Table:
+    """For the statements that take a table's files to be its rows."""
+    if table.transactional:
+        message = f"{statement} is not supported for the transactional table {table.qualified_name}"
+        raise UnsupportedError(message, offset=offset, hint="INSERT ... SELECT copies its rows.")
+    return require_writable(table, offset)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from hive2spark.runtime.dispatch import execute
 from hive2spark.runtime.files import Entry, Files, is_within
 from hive2spark.runtime.ledger import publisher_for
 from hive2spark.runtime.publishing import Batch, Delivery, Publication
+from hive2spark.runtime.transactional import inserts
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -32,6 +33,9 @@ _NAMES = {
 @execute.register(Load)
 def _load(step: Load, engine: Engine) -> None:
     files, target = engine.files, step.target
+    if target.table.transactional:
+        _import(step, engine)
+        return
     storage = partition_storages(target.table, [target.partition], engine)[target.partition]
     assert storage.location
     destination = destination_of(target, [storage.location], engine, keeps_format=not target.overwrite)
@@ -46,6 +50,18 @@ def _load(step: Load, engine: Engine) -> None:
             for number, source in enumerate(sources)
         ]
         publication.publish([Delivery(destination, [Batch(storage.location, arrivals, target.partition)])])
+
+
+def _import(step: Load, engine: Engine) -> None:
+    """A transactional table takes the files' rows. Those that Hive would have moved then go."""
+    files, table = engine.files, step.target.table
+    sources = _sources(step, files)
+    _refuse_own_files(step, sources, str(table.storage.location), files)
+    if engine.context.settings.flag("hive.fileformat.check", True):
+        _check_formats(step, sources, table.storage, files)
+    inserts.load(step.target, sources, engine)
+    for source in () if step.local else sources:
+        files.remove(source.location)
 
 
 def _sources(step: Load, files: Files) -> list[Entry]:

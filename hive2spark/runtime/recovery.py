@@ -42,6 +42,10 @@ def settle(table: Table, engine: Engine) -> None:
         recover(table.storage.location, publisher_for(engine))
 
 
+def is_being_written(root: str, files: Files) -> bool:
+    return _sweep_alone(root, files)[1]
+
+
 def recover_all(engine: Engine) -> Iterator[str]:
     """Settle and sweep every target, saying what was done. One that must stop doesn't stop the others."""
     publisher = publisher_for(engine)

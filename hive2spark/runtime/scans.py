@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from pyspark.sql import DataFrame
 
 from hive2spark.catalog.model import TableKind
-from hive2spark.errors import UnsupportedError
 from hive2spark.plan.queries import FILE_NAME, Scan, SplitSample, column_name
 from hive2spark.quoting import quote_name
 from hive2spark.runtime import jvm
 from hive2spark.runtime.file_scans import read_sources
 from hive2spark.runtime.recovery import settle
 from hive2spark.runtime.sources import find_sources
+from hive2spark.runtime.transactional.reading import one_version_each, read_transactional
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -27,7 +27,7 @@ def scan_views(scans: Sequence[Scan], engine: Engine) -> Iterator[None]:
     """The views exist inside this block. A DataFrame made there keeps working after it."""
     catalog = engine.spark._jsparkSession.sessionState().catalog()
     resolved: list[tuple[Scan, DataFrame]] = []
-    with ExitStack() as views:
+    with ExitStack() as views, one_version_each():
         for scan in scans:
             # Equal scans share a relation, so that Spark can share their shuffles too.
             nameless = replace(scan, view="")
@@ -45,7 +45,7 @@ def scan_frame(scan: Scan, engine: Engine) -> DataFrame:
     if table.kind is TableKind.SPARK_VIEW:
         frame = _spark_view(scan, engine)
     elif table.transactional:
-        raise UnsupportedError(f"{table.qualified_name} is a transactional table, which can't be read yet")
+        frame = read_transactional(scan, engine)
     else:
         settle(table, engine)
         frame = read_sources(scan, find_sources(scan, engine), engine)

@@ -54,4 +54,9 @@ def _check_progress(staging: Staging, engine: Engine) -> None:
     """Columns in the wrong order can ask for millions of partitions, so don't wait for the last."""
     if staging.output.partition_values:
         with suppress(OSError, Py4JJavaError):  # Tasks move their folders as they finish.
-            check_count(staging.partitions_so_far(engine.files), staging, engine.context.settings)
+            check_count(
+                staging.partitions_so_far(engine.files),
+                staging.output,
+                staging.input_size,
+                engine.context.settings,
+            )

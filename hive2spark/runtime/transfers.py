@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from hive2spark.catalog.model import Partition, Storage, Table, TableKind
 from hive2spark.catalog.partition_names import partition_name
 from hive2spark.errors import SemanticError, UnsupportedError
-from hive2spark.plan.writes import Export, Import, TableTarget, require_writable
+from hive2spark.plan.writes import Export, Import, TableTarget, require_plain
 from hive2spark.runtime.destinations import destination_of, location_of
 from hive2spark.runtime.dispatch import execute
 from hive2spark.runtime.export_metadata import METADATA_FILE, metadata_of, read_metadata
@@ -54,10 +54,10 @@ def _export(step: Export, engine: Engine) -> None:
 def _import(step: Import, engine: Engine) -> None:
     recover(step.source, publisher_for(engine))
     exported, partitions = read_metadata(step.source, engine.files)
-    parts = _parts(require_writable(exported), _chosen(step, exported, partitions))
+    parts = _parts(require_plain(exported, "IMPORT"), _chosen(step, exported, partitions))
     existing = engine.context.catalog.table(step.database, step.name or exported.name)
     if existing:
-        settle(require_writable(existing), engine)
+        settle(require_plain(existing, "IMPORT"), engine)
         _check_fit(step, exported, existing, parts, engine)
     table = existing or _new_table(step, exported, engine)
     if step.external and step.location is None:

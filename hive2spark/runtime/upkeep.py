@@ -15,6 +15,8 @@ from hive2spark.plan.queries import Query
 from hive2spark.runtime.dispatch import execute
 from hive2spark.runtime.ledger import add_in_batches
 from hive2spark.runtime.recovery import settle
+from hive2spark.runtime.transactional.definitions import import_partitions
+from hive2spark.runtime.transactional.reading import file_sizes
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -36,7 +38,12 @@ def _check(step: CheckPartitions, engine: Engine) -> list[str]:
         it.storage.location or "": name
         for name, it in zip(names, catalog.partitions(table, names), strict=True)
     }
-    folders = set(_partition_folders(root, len(table.partition_columns), engine, top=True))
+    depth = len(table.partition_columns)
+    if table.delta:  # Its own files are in folders with other names.
+        named = (it for it in engine.files.visible_entries(root) if it.is_folder and "=" in it.name)
+        folders = {folder for it in named for folder in _partition_folders(it.location, depth - 1, engine)}
+    else:
+        folders = set(_partition_folders(root, depth, engine, top=True))
     unknown = sorted(folder[len(root.rstrip("/")) + 1 :] for folder in folders - known.keys())
     missing = [
         name for folder, name in known.items() if not (folder in folders or engine.files.exists(folder))
@@ -95,7 +102,10 @@ def _repair(table: Table, folders: Sequence[str], existing: Sequence[str], engin
             taken.add(values)
             added.append(Partition(values, replace(table.storage, location=None)))
             lines.append(f"Repair: Added partition to metastore {table.name}:{name}")
-    add_in_batches(table, added, engine.context.catalog)
+    if table.delta and added:
+        import_partitions(table, added, engine)
+    else:
+        add_in_batches(table, added, engine.context.catalog)
     return lines
 
 
@@ -107,7 +117,11 @@ def _gather(step: GatherStatistics, engine: Engine) -> None:
 
     def measured(entry: Table | Partition, values: tuple[str, ...]) -> dict[str, str]:
         rows = None if counts is None else counts.get(values, 0)
-        return _measured(entry.properties, entry.storage.location or "", rows, engine)
+        if table.delta:
+            sizes = file_sizes(table, values, engine)
+        else:
+            sizes = [file.size for file in engine.files.data_files(entry.storage.location or "")]
+        return _measured(entry.properties, sizes, rows)
 
     if table.partition_columns:
         found = catalog.partitions(table, step.names)
@@ -122,8 +136,7 @@ def _row_counts(query: Query, engine: Engine) -> dict[tuple[str, ...], int]:
     return {tuple(default if value is None else value for value in values): count for *values, count in rows}
 
 
-def _measured(properties: Mapping[str, str], folder: str, rows: int | None, engine: Engine) -> dict[str, str]:
-    sizes = [file.size for file in engine.files.data_files(folder)]
+def _measured(properties: Mapping[str, str], sizes: Sequence[int], rows: int | None) -> dict[str, str]:
     files = {"numFiles": str(len(sizes)), "totalSize": str(sum(sizes))}
     if rows is None and files.items() <= properties.items():
         return dict(properties)

@@ -25,6 +25,7 @@ from hive2spark.runtime.recovery import recover, settle
 from hive2spark.runtime.shared_sources import branch_frames
 from hive2spark.runtime.staging import NamedFiles, Staging
 from hive2spark.runtime.staging_jobs import run_together
+from hive2spark.runtime.transactional import inserts
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -35,6 +36,8 @@ def _write(step: Write, engine: Engine) -> None:
     outputs = [_placed(output, engine) for output in step.outputs]
     if any(_is_already_there(output.target, engine) for output in outputs):
         return  # SemanticAnalyzer.doPhase1 gives up the whole statement.
+    in_delta = [output for output in outputs if inserts.is_transactional(output.target)]
+    outputs = [output for output in outputs if not inserts.is_transactional(output.target)]
     tables = [output.target for output in outputs if isinstance(output.target, TableTarget)]
     new_table = next((target.table for target in tables if target.creates), None)
     with ExitStack() as stack:
@@ -42,22 +45,30 @@ def _write(step: Write, engine: Engine) -> None:
             if isinstance(output.target, DirectoryTarget):
                 _check_directory(str(output.target), engine)
                 stack.enter_context(noting(str(output.target), engine.files))
+        transactions = stack.enter_context(inserts.inserting(in_delta, engine))
         publication = stack.enter_context(Publication(publisher_for(engine, new_table)))
         folders = [_staging_folder(str(it.storage.location), publication, stack, engine) for it in outputs]
         for target in tables:
             _check_immutable(target, engine)
-        with branch_frames(step.source, [output.query for output in outputs], engine) as frames:
+        with branch_frames(step.source, [output.query for output in in_delta + outputs], engine) as frames:
+            for output in in_delta:
+                transactions.stage(output, *frames.pop(0))
             stagings = [
                 Staging.of(output, frame, size, folder, engine)
                 for output, (frame, size), folder in zip(outputs, frames, folders, strict=True)
             ]
-            staged = run_together(stagings, engine)
-        publication.publish([_delivery(*pair, engine) for pair in zip(stagings, staged, strict=True)])
+            staged = run_together(stagings, engine) if stagings else []
+        if deliveries := [_delivery(*pair, engine) for pair in zip(stagings, staged, strict=True)]:
+            publication.publish(deliveries)
+        transactions.commit()
 
 
 @execute.register(Truncate)
 def _truncate(step: Truncate, engine: Engine) -> None:
     table = step.table
+    if table.transactional:
+        inserts.truncate(step, engine)
+        return
     if table.partition_columns:
         batches = [Batch(str(it.storage.location), partition=it.values) for it in step.partitions]
     else:
@@ -124,7 +135,7 @@ def _delivery(staging: Staging, staged: Mapping[tuple[str, ...], NamedFiles], en
     if isinstance(target, DirectoryTarget):
         destination = Destination(str(target), replace=True, clears_hidden=target.local)
         return Delivery(destination, [Batch(str(target), staged[()])])
-    check_partitions(staging, staged.keys(), engine.context.settings)
+    check_partitions(staging.output, staging.input_size, staged.keys(), engine.context.settings)
     partitions = {target.partition + values: files for values, files in staged.items()}
     storages = partition_storages(target.table, list(partitions), engine)
     if not target.overwrite:

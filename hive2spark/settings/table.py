@@ -106,6 +106,14 @@ _HONOURED = _keys(
     ("io.seqfile.*", None, "Passed to the writers."),
     ("dfs.blocksize", None, "Passed to the writers."),
     ("dfs.replication", None, "Passed to the writers."),
+    # Transactions
+    ("hive.txn.manager", None, "`DbTxnManager` brings Hive 2's limits on transactional tables."),
+    ("hive.merge.cardinality.check", "true", "MERGE fails if two source rows match one row."),
+    ("hive.lock.numretries", "100", "A writer waits for its lock this many times the next key."),
+    ("hive.lock.sleep.between.retries", "60s", "See the key before."),
+    ("hive.compactor.delta.num.threshold", "10", "More commits than this start a compaction."),
+    ("hive.compactor.delta.pct.threshold", "0.1", "Changes above this share of the base start a major one."),
+    ("hive.compactor.worker.threads", None, "`0` turns automatic compaction off."),
     # Definitions
     ("hive.default.fileformat", "TextFile", "The format of a table with no STORED AS."),
     ("hive.default.fileformat.managed", "none", "The same, for managed tables only."),

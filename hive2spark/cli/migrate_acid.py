@@ -1,0 +1,25 @@
+"""`hive2spark migrate-acid`"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hive2spark.cli.options import Parser, open_session
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser(
+        "migrate-acid", description="Convert Hive's ACID tables to Delta, or give them back to Hive."
+    )
+    parser.add_argument("tables", nargs="+", metavar="DATABASE.TABLE", help="the tables, taken one at a time")
+    parser.option("--undo", action="store_true", help="give them back, with the rows written since")
+    parser.add_session_options()
+    options = parser.parse_args(arguments)
+    with open_session(options) as state:
+        from hive2spark.migration import migrate_acid, undo_migration
+
+        for table in options.tables:
+            print(
+                *(undo_migration if options.undo else migrate_acid)(table, state.engine), sep="\n", flush=True
+            )
+    return 0

@@ -1,0 +1,81 @@
+"""Bringing a Delta table in step with its entry in the metastore.
+
+DDL does so at once. The two can't change in one commit, so whoever comes after a crash does it again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pyspark.sql import DataFrame
+
+from hive2spark.catalog.model import Table
+from hive2spark.errors import ExecutionError
+from hive2spark.runtime.destinations import location_of
+from hive2spark.runtime.sources import places_of
+from hive2spark.runtime.transactional import columns
+from hive2spark.runtime.transactional.delta_log import DataFile, Snapshot
+from hive2spark.runtime.transactional.importing import import_folders, raw_scan
+from hive2spark.runtime.transactional.registry import Claim, LockType
+from hive2spark.runtime.transactional.transaction import Transaction
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+_ALIGNING = Claim("ALTER TABLE", LockType.EXCLUSIVE)
+
+
+def begin(table: Table, claim: Claim, engine: Engine) -> Transaction:
+    """A transaction on a Delta table that has the entry's columns."""
+    for _ in range(2):
+        transaction = Transaction(table, claim, engine)
+        try:
+            if columns.is_in_step(table, transaction.snapshot):
+                return transaction
+        except BaseException:
+            transaction.close()
+            raise
+        transaction.close()
+        bring_in_step(table, engine)
+    raise ExecutionError(f"Another program keeps changing the schema of {table.qualified_name}")
+
+
+def created_snapshot(table: Table, engine: Engine) -> Snapshot:
+    snapshot = Snapshot(location_of(table), engine.spark)
+    if snapshot.exists:
+        return snapshot
+    bring_in_step(table, engine)
+    return Snapshot(location_of(table), engine.spark)
+
+
+def bring_in_step(table: Table, engine: Engine) -> None:
+    """It takes the entry's newest properties, so that a statement that has waited puts no old ones back."""
+    with Transaction(table, _ALIGNING, engine) as transaction:
+        stage_alignment(engine.context.catalog.table(table.database, table.name) or table, transaction)
+        transaction.commit()
+
+
+def stage_alignment(table: Table, transaction: Transaction) -> None:
+    """A table with no log yet starts with the plain files in its folders."""
+    snapshot = transaction.snapshot
+    if columns.is_in_step(table, snapshot):
+        return
+    columns.define(table, snapshot, transaction.changes)
+    if not snapshot.exists:
+        if transaction.listed or not table.partition_columns:
+            import_folders(places_of(raw_scan(table), transaction.engine), transaction)
+    elif snapshot.files and columns.needs_rewrite(table, snapshot):
+        rows = stored_rows(table, snapshot, snapshot.files)
+        transaction.write(rows, sum(file.size for file in snapshot.files))
+        transaction.changes.remove(snapshot.files)
+
+
+def stored_rows(
+    table: Table, snapshot: Snapshot, files: Sequence[DataFile], partition: Sequence[str] | None = None
+) -> DataFrame:
+    """The files' rows, to be written again. `partition` is Spark SQL for other values than their own."""
+    read = zip(columns.read_values(table, snapshot), table.storage.columns, strict=True)
+    values = [columns.padded(sql, column.type) for sql, column in read]
+    texts = columns.read_partition_texts(table, snapshot) if partition is None else partition
+    return snapshot.frame(files, columns.as_written(table, values, texts))

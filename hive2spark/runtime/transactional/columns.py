@@ -1,0 +1,177 @@
+"""A Hive table's columns as a Delta table's.
+
+The metastore says what the columns are, and the Delta schema follows it. Until it has, as after a crash,
+a column is read by its name or else by its place, and converted as Hive converts an older file.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from hive2spark.catalog.model import Table
+from hive2spark.catalog.partition_names import DEFAULT_PARTITION, partition_name
+from hive2spark.errors import ExecutionError
+from hive2spark.quoting import quote_name, quote_text
+from hive2spark.runtime import jvm
+from hive2spark.runtime.layouts import with_leaves
+from hive2spark.runtime.transactional.delta_log import Commit, Json, Key, Snapshot
+from hive2spark.types.casts import convert
+from hive2spark.types.expressions import Literal, Reference
+from hive2spark.types.model import DATE, INTEGRALS, STRING, CharType, Field, HiveType
+from hive2spark.types.parsing import parse_type
+from hive2spark.types.sql import to_sql
+from hive2spark.types.text import presented
+
+_HIVE_TYPE = "hive2spark.type"
+# Hive's names may hold any character, and a column may be renamed.
+_MAPPED = {"delta.columnMapping.mode": "name"}
+_PASSED_ON = ("delta.checkpointInterval", "delta.deletedFileRetentionDuration", "delta.logRetentionDuration")
+
+
+def held_columns(table: Table) -> list[Field]:
+    """A partition column is text, as in the metastore, unless its type gives each value one spelling."""
+    keys = (Field(it.name, it.type if _is_typed(it) else STRING) for it in table.partition_columns)
+    return [*(Field(it.name, it.type) for it in table.storage.columns), *keys]
+
+
+def stored_columns(snapshot: Snapshot) -> list[Field]:
+    return [Field(field["name"].lower(), _hive_type(field)) for field in snapshot.fields]
+
+
+def is_in_step(table: Table, snapshot: Snapshot) -> bool:
+    return (
+        stored_columns(snapshot) == held_columns(table)
+        and _configuration(table, snapshot) == snapshot.metadata["configuration"]
+    )
+
+
+def needs_rewrite(table: Table, snapshot: Snapshot) -> bool:
+    """Whether a stored column is to have another type."""
+    stored, pairs = stored_columns(snapshot), zip(held_columns(table), _places(table, snapshot), strict=True)
+    return any(place is not None and stored[place].type != column.type for column, place in pairs)
+
+
+def define(table: Table, snapshot: Snapshot, commit: Commit) -> None:
+    """Give the Delta table the Hive table's columns. One that keeps its type keeps its stored values."""
+    stored, places = stored_columns(snapshot), _places(table, snapshot)
+    if lost := [column.name for place, column in enumerate(stored) if place not in places]:
+        raise ExecutionError(
+            f"The Delta table at {snapshot.location} has a column {lost[0]} that {table.name} lacks",
+            hint="Declare the table with the same columns, or give it another location.",
+        )
+    fields = [
+        snapshot.fields[place] | {"name": column.name}
+        if place is not None and stored[place].type == column.type
+        else _new_field(column)
+        for column, place in zip(held_columns(table), places, strict=True)
+    ]
+    commit.define(fields, [it.name for it in table.partition_columns], _configuration(table, snapshot))
+
+
+def read_values(table: Table, snapshot: Snapshot) -> list[str]:
+    """Spark SQL over the stored columns for each of the table's data columns."""
+    stored = stored_columns(snapshot)
+    return [
+        to_sql(Literal(column.type, None) if place is None else _converted(stored[place], column.type))
+        for column, place in zip(table.storage.columns, _places(table, snapshot), strict=False)
+    ]
+
+
+def read_partition_texts(table: Table, snapshot: Snapshot) -> list[str]:
+    """Spark SQL over the stored columns for each partition value, as the metastore spells it."""
+    names = snapshot.metadata["partitionColumns"]
+    return [f"coalesce(STRING({quote_name(name)}), {quote_text(DEFAULT_PARTITION)})" for name in names]
+
+
+def from_text(text_sql: str, type_: HiveType) -> str:
+    return to_sql(convert(Reference(STRING, text_sql), type_))
+
+
+def padded(value_sql: str, type_: HiveType) -> str:
+    """A query's value as it is stored."""
+    return to_sql(presented(Reference(type_, value_sql)))
+
+
+def as_written(table: Table, values: Sequence[str], partition_texts: Sequence[str]) -> list[str]:
+    """The select list of the rows to write. Both lists are Spark SQL."""
+    keys = (
+        from_text(text, column.type) if _is_typed(column) else text
+        for column, text in zip(table.partition_columns, partition_texts, strict=True)
+    )
+    return [
+        f"{sql} AS {quote_name(it.name)}" for sql, it in zip([*values, *keys], table.columns, strict=True)
+    ]
+
+
+def key_of(table: Table, values: Sequence[str]) -> Key:
+    """Where the rows of the metastore's partition are. `hour=07` and `hour=7` are one place."""
+    return tuple(_held_value(*pair) for pair in zip(table.partition_columns, values, strict=True))
+
+
+def values_of(key: Key) -> tuple[str, ...]:
+    return tuple(DEFAULT_PARTITION if value is None else value for value in key)
+
+
+def name_of(table: Table, key: Key) -> str:
+    return partition_name((column.name for column in table.partition_columns), values_of(key))
+
+
+def _held_value(column: Field, text: str) -> str | None:
+    if text == DEFAULT_PARTITION:
+        return None
+    typed = convert(Literal(STRING, text), column.type) if _is_typed(column) else None
+    if not isinstance(typed, Literal):
+        return text
+    return None if typed.value is None else str(typed.value)
+
+
+def _is_typed(partition_column: Field) -> bool:
+    return partition_column.type in (*INTEGRALS, DATE)
+
+
+def _converted(stored: Field, target: HiveType) -> Reference:
+    """A char is stored with its padding."""
+    as_text = with_leaves(stored.type, lambda leaf: STRING if isinstance(leaf, CharType) else leaf)
+    value = convert(Reference(as_text, quote_name(stored.name)), stored.type)
+    return Reference(target, to_sql(convert(value, target)))
+
+
+def _places(table: Table, snapshot: Snapshot) -> list[int | None]:
+    """For each of the table's columns, the place of the stored column that holds it."""
+    if not snapshot.exists:
+        return [None] * len(table.columns)
+    keys = [name.lower() for name in snapshot.metadata["partitionColumns"]]
+    if keys != [column.name for column in table.partition_columns]:
+        raise ExecutionError(
+            f"The Delta table at {snapshot.location} is partitioned by ({', '.join(keys)}), "
+            f"and {table.qualified_name} is not"
+        )
+    stored = {column.name: place for place, column in enumerate(stored_columns(snapshot))}
+    wanted = {column.name for column in table.columns}
+    renamed = {place for name, place in stored.items() if name not in wanted}
+    return [stored.get(it.name, at if at in renamed else None) for at, it in enumerate(table.columns)]
+
+
+def _new_field(column: Field) -> Json:
+    type_ = json.loads(
+        jvm.java_class("org.apache.spark.sql.types.DataType").fromDDL(column.type.spark).json()
+    )
+    return {"name": column.name, "type": type_, "nullable": True, "metadata": {_HIVE_TYPE: str(column.type)}}
+
+
+def _hive_type(field: Json) -> HiveType:
+    """Another program's table has only Spark's types."""
+    spark_types = jvm.java_class("org.apache.spark.sql.types.DataType")
+    declared = field["metadata"].get(_HIVE_TYPE)
+    return parse_type(declared or spark_types.fromJson(json.dumps(field["type"])).catalogString())
+
+
+def _configuration(table: Table, snapshot: Snapshot) -> dict[str, str]:
+    current = snapshot.metadata["configuration"] if snapshot.exists else {}
+    return {
+        **{key: value for key, value in current.items() if key not in _PASSED_ON},
+        **{key: value for key, value in table.properties.items() if key in _PASSED_ON},
+        **_MAPPED,
+        **({} if table.insert_only else {"delta.enableDeletionVectors": "true"}),
+    }

@@ -1,0 +1,213 @@
+"""DDL on transactional tables: the catalog's change, and the commit that goes with it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hive2spark.catalog import formats
+from hive2spark.catalog.fencing import as_delta
+from hive2spark.catalog.model import Holding, Partition, Table
+from hive2spark.catalog.partition_names import partition_name, partition_values
+from hive2spark.catalog.statistics import without_counts
+from hive2spark.errors import ExecutionError, UnsupportedError
+from hive2spark.plan import definitions as steps
+from hive2spark.plan.writes import require_writable
+from hive2spark.quoting import quote_text
+from hive2spark.runtime.destinations import location_of, new_storage
+from hive2spark.runtime.recovery import is_being_written
+from hive2spark.runtime.sources import Source
+from hive2spark.runtime.transactional import columns
+from hive2spark.runtime.transactional.alignment import begin, stage_alignment, stored_rows
+from hive2spark.runtime.transactional.delta_log import LOG_FOLDER, Key
+from hive2spark.runtime.transactional.hive_layout import holds_acid_folders
+from hive2spark.runtime.transactional.importing import import_folders
+from hive2spark.runtime.transactional.inserts import new_table
+from hive2spark.runtime.transactional.migration_notes import discard_old_folder, refuse_if_left_behind
+from hive2spark.runtime.transactional.registry import STATE_FOLDER, Claim, LockType, Ticket
+from hive2spark.runtime.transactional.transaction import Transaction, listed_partitions
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+
+def concerns_transactions(step: steps.CatalogChange) -> bool:
+    if isinstance(step, steps.AlterTable) and step.new.transactional:
+        return True
+    return isinstance(step, steps.TableChange) and step.table.transactional
+
+
+def apply_transactional(step: steps.CatalogChange, engine: Engine) -> None:
+    match step:
+        case steps.CreateTable(table):
+            _create(table, engine)
+        case steps.AlterTable(table) if not table.transactional:
+            _convert(step, engine)
+        case steps.TableChange(table) if not table.delta:
+            steps.apply_change(step, engine.context)
+        case steps.AlterTable(table, new) if table.qualified_name == new.qualified_name:
+            _alter(step, engine)
+        case steps.AlterTable(table) | steps.DropTable(table):
+            _move_or_drop(step, engine)
+        case steps.AddPartitions(table, partitions):
+            import_partitions(table, partitions, engine)
+        case steps.DropPartitions():
+            _drop_partitions(step, engine)
+        case steps.RenamePartition():
+            _rename_partition(step, engine)
+        case steps.AlterPartitions(table, partitions):
+            _refuse_new_locations(table, partitions, engine)
+            steps.apply_change(step, engine.context)
+        case _:
+            steps.apply_change(step, engine.context)
+
+
+def _create(table: Table, engine: Engine) -> None:
+    catalog, files = engine.context.catalog, engine.files
+    location = table.storage.location or catalog.default_location(table)
+    table = replace(table, storage=replace(table.storage, location=location))
+    refuse_if_left_behind(location, files)
+    if holds_acid_folders(location, len(table.partition_columns), files):
+        catalog.create_table(_over_acid_folders(table))
+        return
+    catalog.as_read(table)
+    had_folder = files.exists(location)
+    try:
+        with new_table(table, engine) as transaction:
+            _refuse_other_columns(transaction)
+            stage_alignment(transaction.table, transaction)
+            transaction.list_partitions(file.key for file in transaction.snapshot.files)
+            transaction.commit(first=lambda: catalog.create_table(transaction.table))
+    except ExecutionError:
+        for folder in (f"{STATE_FOLDER}/open", STATE_FOLDER, *([] if had_folder else [""])):
+            files.remove_if_empty(f"{location}/{folder}".rstrip("/"))
+        raise
+
+
+def _over_acid_folders(table: Table) -> Table:
+    """Hive may still be writing them, so they are read in place until the user migrates them."""
+    storage = table.storage
+    suits_hive_2 = (
+        storage.bucket_columns and storage.input_format == formats.ORC.input and not table.insert_only
+    )
+    holding = Holding.HIVE if suits_hive_2 else Holding.ADOPTED
+    return replace(table, holding=holding, properties=without_counts(table.properties))
+
+
+def _refuse_other_columns(transaction: Transaction) -> None:
+    """A Delta table that is already there is taken over, but not altered."""
+    snapshot, table = transaction.snapshot, transaction.table
+    if snapshot.exists and (stored := columns.stored_columns(snapshot)) != columns.held_columns(table):
+        listed = ", ".join(f"{column.name} {column.type}" for column in stored)
+        raise ExecutionError(
+            f"{snapshot.location} holds a Delta table with other columns: {listed}",
+            hint="Declare the same columns, or give the table another location.",
+        )
+
+
+def _convert(step: steps.AlterTable, engine: Engine) -> None:
+    """The entry changes first, so that no reader takes Delta's files for the plain table's."""
+    old, catalog, files = require_writable(step.table), engine.context.catalog, engine.files
+    location = location_of(old)
+    if files.exists(f"{location}/{LOG_FOLDER}"):
+        raise ExecutionError(f"{location} already holds a Delta table, so its plain files can't be converted")
+    new = as_delta(step.new)
+    with Transaction(old, Claim("ALTER TABLE", LockType.EXCLUSIVE), engine) as transaction:
+        catalog.alter_table(old, new)
+        try:
+            if is_being_written(location, files):
+                raise ExecutionError(f"{old.qualified_name} is being written, so it can't be converted now")
+            transaction.table = new
+            stage_alignment(new, transaction)
+            transaction.commit()
+        except BaseException:
+            if not files.exists(f"{location}/{LOG_FOLDER}/{0:020}.json"):
+                transaction.discard_files()
+                files.remove(f"{location}/{LOG_FOLDER}")
+                catalog.alter_table(new, old)
+            raise
+
+
+def _alter(step: steps.AlterTable, engine: Engine) -> None:
+    """Rows that can't take a new type leave the entry as it was."""
+    with _exclusively(step.table, "ALTER TABLE", engine) as transaction:
+        stage_alignment(step.new, transaction)
+        transaction.commit(first=lambda: steps.apply_change(step, engine.context))
+
+
+def _move_or_drop(step: steps.AlterTable | steps.DropTable, engine: Engine) -> None:
+    """The lock is in the folder, so it can't be held. A writer that slips in fails at its commit."""
+    table = step.table
+    if engine.files.exists(f"{location_of(table)}/{STATE_FOLDER}"):
+        Ticket(table, Claim("DROP OR RENAME", LockType.EXCLUSIVE), engine).close()
+    if isinstance(step, steps.DropTable):
+        with discard_old_folder(table, engine, purge=step.purge):
+            steps.apply_change(step, engine.context)
+    else:
+        steps.apply_change(step, engine.context)
+
+
+def import_partitions(table: Table, partitions: Sequence[Partition], engine: Engine) -> None:
+    """Add them, with the rows of the files in their folders, which replace those of an interrupted import."""
+    placed = [_placed(partition, table) for partition in partitions]
+    filled = [it for it in placed if engine.files.visible_entries(str(it.storage.location))]
+    lock = LockType.EXCLUSIVE if filled else LockType.SHARED_READ
+    with begin(table, Claim("ADD PARTITION", lock), engine) as transaction:
+        _refuse_taken(table, placed, engine)
+        import_folders([Source(it.storage, {}, it.values, (), False) for it in filled], transaction)
+        transaction.changes.remove(transaction.files_in({columns.key_of(table, it.values) for it in filled}))
+        transaction.commit()
+        engine.context.catalog.add_partitions(table, placed)
+
+
+def _placed(partition: Partition, table: Table) -> Partition:
+    storage = partition.storage if partition.storage.location else new_storage(table, partition.values)
+    return replace(partition, storage=storage, properties=without_counts(partition.properties))
+
+
+def _refuse_taken(table: Table, partitions: Sequence[Partition], engine: Engine) -> None:
+    taken = listed_partitions(table, engine)
+    for partition in partitions:
+        key = columns.key_of(table, partition.values)
+        if key in taken:
+            raise ExecutionError(f"Partition already exists: {table.qualified_name} {taken[key]}")
+        taken[key] = _name(table, partition)
+
+
+def _drop_partitions(step: steps.DropPartitions, engine: Engine) -> None:
+    with _exclusively(step.table, "DROP PARTITION", engine) as transaction:
+        keys: set[Key] = {columns.key_of(step.table, partition_values(name)) for name in step.names}
+        transaction.changes.remove(transaction.files_in(keys))
+        transaction.commit()
+        steps.apply_change(step, engine.context)
+
+
+def _rename_partition(step: steps.RenamePartition, engine: Engine) -> None:
+    table = step.table
+    with _exclusively(table, "RENAME PARTITION", engine) as transaction:
+        _refuse_taken(table, [step.new], engine)
+        if files := transaction.files_in([columns.key_of(table, step.old.values)]):
+            rows = stored_rows(table, transaction.snapshot, files, list(map(quote_text, step.new.values)))
+            transaction.write(rows, sum(file.size for file in files))
+            transaction.changes.remove(files)
+        transaction.commit(first=lambda: steps.apply_change(step, engine.context))
+
+
+def _refuse_new_locations(table: Table, partitions: Sequence[Partition], engine: Engine) -> None:
+    before = engine.context.catalog.partitions(table, [_name(table, it) for it in partitions])
+    if {(it.values, it.storage.location) for it in before} != {
+        (it.values, it.storage.location) for it in partitions
+    }:
+        raise UnsupportedError(
+            f"A partition of the transactional table {table.qualified_name} can't be given a new location",
+            hint="Drop it, and ADD PARTITION with that LOCATION, which imports the files.",
+        )
+
+
+def _exclusively(table: Table, operation: str, engine: Engine) -> Transaction:
+    return begin(table, Claim(operation, LockType.EXCLUSIVE), engine)
+
+
+def _name(table: Table, partition: Partition) -> str:
+    return partition_name((column.name for column in table.partition_columns), partition.values)

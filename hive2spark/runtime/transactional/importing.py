@@ -1,0 +1,80 @@
+"""The rows of Hive's files, as they are to be written to a Delta table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pyspark.sql import DataFrame
+
+from hive2spark.catalog.model import Table
+from hive2spark.plan.queries import Scan, column_name
+from hive2spark.runtime.file_scans import read_sources
+from hive2spark.runtime.sources import Source
+from hive2spark.runtime.transactional import columns
+from hive2spark.runtime.transactional.hive_folders import AcidState, acid_state
+from hive2spark.runtime.transactional.hive_layout import holds_acid_folders
+from hive2spark.runtime.transactional.hive_reader import read_acid
+from hive2spark.runtime.transactional.hive_transactions import validity_of
+from hive2spark.runtime.transactional.transaction import BASE_TAGS, Transaction
+from hive2spark.types.model import STRING
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+# A mapped Delta table keeps its files in folders with random names of two characters.
+_DELTA_FILE = re.compile(
+    r"/(\w\w/part-\d+-[0-9a-f-]{36}[-.]c\d+[.\w]*\.parquet|(\w\w/)?deletion_vector_[0-9a-f-]{36}\.bin)"
+)
+
+
+def is_delta_file(location: str, root: str) -> bool:
+    return location.startswith(root) and bool(_DELTA_FILE.fullmatch(location[len(root) :]))
+
+
+def raw_scan(table: Table) -> Scan:
+    """Of all columns, with each partition value as the text that it has in the metastore."""
+    keys = tuple(replace(column, type=STRING) for column in table.partition_columns)
+    return Scan("", replace(table, partition_columns=keys), tuple(range(len(table.columns))))
+
+
+def plain_rows(table: Table, sources: Sequence[Source], engine: Engine) -> DataFrame:
+    return _as_written(read_sources(raw_scan(table), sources, engine), table)
+
+
+def acid_rows(table: Table, state: AcidState, engine: Engine) -> DataFrame:
+    return _as_written(read_acid(raw_scan(table), state, engine), table)
+
+
+def import_files(
+    sources: Sequence[Source], transaction: Transaction, tags: Mapping[str, str] | None = None
+) -> None:
+    filled = [replace(it, files=tuple(file for file in it.files if file.size)) for it in sources if it.size]
+    if filled:
+        rows = plain_rows(transaction.table, filled, transaction.engine)
+        transaction.write(rows, sum(source.size for source in filled), tags)
+
+
+def import_folders(places: Sequence[Source], transaction: Transaction) -> None:
+    """Add the rows that these folders hold. Their files stay as they are."""
+    table, engine, root = transaction.table, transaction.engine, transaction.snapshot.location
+    sources, acid = [], []
+    for place in places:
+        folder = str(place.storage.location)
+        if holds_acid_folders(folder, 0, engine.files):
+            acid.append(place)
+        else:
+            found = (it for it in engine.files.data_files(folder) if not is_delta_file(it.location, root))
+            sources.append(replace(place, files=tuple(found)))
+    import_files(sources, transaction, BASE_TAGS)
+    if acid:
+        state = acid_state(table, acid, validity_of(table, engine), engine)
+        transaction.write(acid_rows(table, state, engine), state.size, BASE_TAGS)
+
+
+def _as_written(scanned: DataFrame, table: Table) -> DataFrame:
+    names, count = list(map(column_name, range(len(table.columns)))), len(table.storage.columns)
+    values = [columns.padded(name, it.type) for name, it in zip(names, table.storage.columns, strict=False)]
+    return scanned.selectExpr(*columns.as_written(table, values, names[count:]))

@@ -1,0 +1,158 @@
+"""One transaction on one Delta table: take a lock, read a snapshot, write files, commit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import unquote
+
+from py4j.protocol import Py4JError
+from pyspark.sql import DataFrame
+
+from hive2spark.catalog.model import Partition, Table
+from hive2spark.catalog.partition_names import partition_values
+from hive2spark.errors import ExecutionError
+from hive2spark.runtime.destinations import location_of, new_storage
+from hive2spark.runtime.ledger import add_in_batches
+from hive2spark.runtime.staging import ONE_TASK_INPUT
+from hive2spark.runtime.transactional import columns
+from hive2spark.runtime.transactional.delta_log import Commit, ConflictError, DataFile, Key, Snapshot
+from hive2spark.runtime.transactional.registry import Claim, Ticket
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+Outcome = TypeVar("Outcome")
+
+TRANSACTION_TAG = "hive2spark.transaction"
+BASE_TAGS = {"hive2spark.base": "true"}
+"""They mark the files of an import or a major compaction, which later changes are measured against."""
+
+_ATTEMPTS = 20
+
+
+class Transaction:
+    """Closing it without a commit aborts it."""
+
+    def __init__(self, table: Table, claim: Claim, engine: Engine, *, listed: bool = True) -> None:
+        """`listed` is whether the catalog has the table, as it is given here."""
+        self.table, self.engine = table, engine
+        self.listed, self._may_have_committed = listed, False
+        self._partitions: set[Key] = set()
+        self.ticket = Ticket(table, claim, engine)
+        try:
+            self._check_entry()
+            self.snapshot = Snapshot(location_of(table), engine.spark)
+            self.changes = Commit(self.snapshot)
+        except BaseException:
+            self.ticket.close()
+            raise
+
+    def __enter__(self) -> Transaction:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def id(self) -> int:
+        return self.ticket.record.id
+
+    def write(self, rows: DataFrame, size: int, tags: Mapping[str, str] | None = None) -> set[Key]:
+        """Add rows that `columns.as_written` has named, and give their partitions. `size` is what is read."""
+        if size <= ONE_TASK_INPUT:
+            rows = rows.coalesce(1)
+        elif self.table.partition_columns:
+            rows = rebalanced(rows, self.table)
+        written = self.changes.write(rows, {TRANSACTION_TAG: str(self.id), **(tags or {})})
+        return {file.key for file in written}
+
+    def files_in(self, keys: Collection[Key]) -> list[DataFile]:
+        return [file for file in self.snapshot.files if file.key in keys]
+
+    def list_partitions(self, keys: Iterable[Key]) -> None:
+        """Have the commit add those that the catalog lacks."""
+        self._partitions.update(key for key in keys if key)
+
+    def commit(self, first: Callable[[], object] = lambda: None) -> None:
+        """`first` runs just before, when no other writer can commit or abort this one."""
+        registry = self.ticket.registry
+        with registry.latch() as latch:
+            self.ticket.others(latch)
+            self._check_entry()
+            first()
+            # An empty partition that a crash leaves is harmless. Rows in an unlisted one would be puzzling.
+            add_partitions(self.table, self._partitions, self.engine)
+            if not self.changes.is_empty:
+                latch.confirm()
+                self._may_have_committed = True
+                # Ctrl-C would not stop the JVM's commit, so the latch must stay until that is over.
+                with ThreadPoolExecutor(1) as uninterrupted:
+                    uninterrupted.submit(self._finish).result()
+            with suppress(OSError, Py4JError):  # The rows are in, and no failure may say otherwise.
+                self.ticket.update(state="COMMITTED")
+
+    def close(self) -> None:
+        if not self._may_have_committed:
+            self.discard_files()
+        self.ticket.close()
+
+    def discard_files(self) -> None:
+        with suppress(OSError, Py4JError):  # The cleaner takes what is left.
+            for file in self.changes.written:
+                location = f"{self.snapshot.location}/{unquote(file.action['path'])}"
+                self.engine.files.remove(location)
+
+    def _finish(self) -> None:
+        with self.ticket.registry.commit_guard():
+            try:
+                self.changes.finish({TRANSACTION_TAG: str(self.id), "hive2spark.operation": self._operation})
+            except ConflictError:
+                self._may_have_committed = False
+                raise
+
+    @property
+    def _operation(self) -> str:
+        return self.ticket.record.claim.operation
+
+    def _check_entry(self) -> None:
+        if not self.listed:
+            return
+        current = self.engine.context.catalog.table(self.table.database, self.table.name)
+        if current is None or _definition(current) != _definition(self.table):
+            name = self.table.qualified_name
+            raise ExecutionError(
+                f"{name} was altered or dropped during the {self._operation}, which is undone"
+            )
+
+
+def retried(attempt: Callable[[int], Outcome]) -> Outcome:
+    """Call it with 0, 1, ... until its commit has no conflict."""
+    for number in range(_ATTEMPTS - 1):
+        with suppress(ConflictError):
+            return attempt(number)
+    return attempt(_ATTEMPTS - 1)
+
+
+def rebalanced(rows: DataFrame, table: Table) -> DataFrame:
+    """Each partition's rows in few tasks, so that it gets few files. A hint takes only plain names."""
+    count, names = len(table.storage.columns), [f"c{at}" for at in range(len(table.columns))]
+    return rows.toDF(*names).hint("rebalance", *names[count:]).toDF(*(it.name for it in table.columns))
+
+
+def listed_partitions(table: Table, engine: Engine) -> dict[Key, str]:
+    names = engine.context.catalog.partition_names(table)
+    return {columns.key_of(table, partition_values(name)): name for name in names}
+
+
+def add_partitions(table: Table, keys: Collection[Key], engine: Engine) -> None:
+    """List these partitions in the catalog, unless they are there."""
+    listed = listed_partitions(table, engine) if keys else {}
+    missing = sorted(columns.values_of(key) for key in keys if key not in listed)
+    add_in_batches(table, [Partition(it, new_storage(table, it)) for it in missing], engine.context.catalog)
+
+
+def _definition(table: Table) -> object:
+    return table.delta, table.storage.location, table.temporary, [(it.name, it.type) for it in table.columns]
