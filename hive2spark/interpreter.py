@@ -137,9 +137,9 @@ class Interpreter:
             output.answer(PlanAnswer(self.compile(statement), self.state.engine, self._check_cancelled))
             return None
         _require_decoded(statement.text)
-        return self._command(command, output)
+        return self.run_command(command, output)
 
-    def _command(self, command: Command, output: Output) -> Script | None:
+    def run_command(self, command: Command, output: Output) -> Script | None:
         state = self.state
         match command:
             case Quit():

@@ -2,37 +2,25 @@
 
 from __future__ import annotations
 
-import operator
-import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from hive2spark.catalog.model import Partition, Table, TableKind
+from hive2spark.catalog.model import Table, TableKind
 from hive2spark.catalog.partition_names import partition_values
-from hive2spark.catalog.statistics import OF_NO_DATA, modified
+from hive2spark.catalog.statistics import modified
 from hive2spark.context import Context
 from hive2spark.errors import ExecutionError, SemanticError, UnsupportedError
 from hive2spark.lowering import partitions
 from hive2spark.lowering import table_rules as rules
 from hive2spark.lowering.dispatch import lower
 from hive2spark.lowering.partitions import Spec, spec_name
-from hive2spark.paths import join_location, split_location
 from hive2spark.plan import definitions as steps
+from hive2spark.plan import partition_changes as changes
 from hive2spark.plan.base import Plan
 from hive2spark.syntax import ddl_alter as nodes
 from hive2spark.syntax.nodes import PartitionTerm
 from hive2spark.syntax.parser import parse
 from hive2spark.types.model import Field
-
-_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
-    "=": operator.eq,
-    "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 def lower_action(statement: nodes.Alter, table: Table, context: Context) -> Plan:
@@ -66,26 +54,7 @@ def _add(action: nodes.AddPartitions, table: Table, context: Context) -> Plan:
     wanted = [(_new_spec(table, terms, context), path) for terms, path in action.partitions]
     if table.kind is TableKind.VIEW:
         _check_view_partitions(table, wanted, context)
-    taken = {it.values for it in context.catalog.partitions(table, [spec_name(spec) for spec, _ in wanted])}
-    counted = table.kind is not TableKind.VIEW and context.settings.flag("hive.stats.autogather", True)
-    added = []
-    for spec, path in wanted:
-        values = tuple(spec.values())
-        if values not in taken:
-            storage = replace(table.storage, location=_partition_location(path, table, context))
-            added.append(Partition(values, storage, OF_NO_DATA if counted and path is None else {}))
-        elif not action.if_not_exists:
-            raise ExecutionError(f"Partition already exists: {table.qualified_name} {spec_name(spec)}")
-        taken.add(values)
-    return Plan((steps.AddPartitions(table, tuple(added)),) if added else ())
-
-
-def _partition_location(path: str | None, table: Table, context: Context) -> str | None:
-    """Hive reads a partition's path from the table's folder, so a relative one lies within it."""
-    if not path or split_location(path)[0] or context.paths.mapped(path) != path:
-        return rules.location_of(path, context)
-    scheme, authority, folder = split_location(table.storage.location or "")
-    return join_location(scheme, authority, posixpath.join(folder, path))
+    return changes.add_partitions(table, wanted, action.if_not_exists, context)
 
 
 def _check_view_partitions(view: Table, wanted: Sequence[tuple[Spec, str | None]], context: Context) -> None:
@@ -99,44 +68,22 @@ def _check_view_partitions(view: Table, wanted: Sequence[tuple[Spec, str | None]
 
 
 def _drop(action: nodes.DropPartitions, table: Table, context: Context) -> Plan:
-    lenient = action.if_exists or context.settings.flag("hive.exec.drop.ignorenonexistent", True)
-    existing = {name: partition_values(name) for name in context.catalog.partition_names(table)}
-    distinct = [{values[at] for values in existing.values()} for at in range(len(table.partition_columns))]
-    doomed: set[str] = set()
-    for terms in action.filters:
-        names = list(existing)
-        for term in terms:
-            column = partitions.partition_column(table, term)
-            at = table.partition_columns.index(column)
-            passing = _passing_values(term, column, distinct[at], context)
-            names = [name for name in names if existing[name][at] in passing]
-        if not names and not lenient:
-            raise SemanticError("Partition not found", code=10006, offset=terms[0].offset)
-        doomed.update(names)
-    return Plan((steps.DropPartitions(table, tuple(sorted(doomed)), action.purge),) if doomed else ())
+    return changes.drop_partitions(
+        table, bounds(action, table, context), action.if_exists, action.purge, context
+    )
 
 
-def _passing_values(term: PartitionTerm, column: Field, values: set[str], context: Context) -> set[str]:
-    """Those that compare as the term asks, in the column's type (getFullPartitionSpecs)."""
-    literal, default = partitions.term_literal(term, context), partitions.default_partition(context)
-    if literal.value == default:
-        if term.operator not in ("=", "<>"):
-            message = "The default partition can be compared only with = and !="
-            raise SemanticError(message, offset=term.offset)
-        return values & {default} if term.operator == "=" else values - {default}
-    bound, compare = partitions.converted(literal, column.type).value, _OPERATORS[term.operator]
-    typed = {text: partitions.read_as(text, column) for text in values}
-    return {text for text, value in typed.items() if None not in (value, bound) and compare(value, bound)}
+def bounds(action: nodes.DropPartitions, table: Table, context: Context) -> list[list[changes.Bound]]:
+    def bound(term: PartitionTerm) -> changes.Bound:
+        column = partitions.partition_column(table, term)
+        return changes.Bound(column, term.operator, partitions.term_literal(term, context), term.offset)
+
+    return [list(map(bound, terms)) for terms in action.filters]
 
 
 def _rename(old_terms: nodes.Terms, new_terms: nodes.Terms, table: Table, context: Context) -> Plan:
-    old_name = spec_name(partitions.full_spec(table, old_terms, context))
-    spec = _new_spec(table, new_terms, context)
-    if context.catalog.partitions(table, [spec_name(spec)]):
-        raise ExecutionError(f"Partition already exists: {table.qualified_name} {spec_name(spec)}")
-    for old in context.catalog.partitions(table, [old_name]):
-        return Plan((steps.RenamePartition(table, old, replace(old, values=tuple(spec.values()))),))
-    raise ExecutionError(f"Rename partition: source partition [{old_name}] does not exist")
+    old = partitions.full_spec(table, old_terms, context)
+    return changes.rename_partition(table, old, _new_spec(table, new_terms, context), context)
 
 
 def _exchange(action: nodes.ExchangePartitions, table: Table, context: Context) -> Plan:

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from hive2spark.catalog import statistics
 from hive2spark.catalog.formats import PARQUET_SERDE
-from hive2spark.catalog.model import Partition, Table, TableKind
+from hive2spark.catalog.model import Table
 from hive2spark.catalog.serde_columns import FROM_DESERIALIZER
 from hive2spark.context import Context
 from hive2spark.errors import ExecutionError, did_you_mean
-from hive2spark.lowering import describe_details as details
-from hive2spark.lowering import layout, partitions
+from hive2spark.lowering import partitions
 from hive2spark.lowering.databases import existing_database
 from hive2spark.lowering.dispatch import lower
+from hive2spark.plan import inspection, layout
 from hive2spark.plan.base import Plan
+from hive2spark.plan.inspection import DESCRIBE_HEADERS
 from hive2spark.syntax.ddl_databases import DatabaseName
 from hive2spark.syntax.ddl_inspection import Describe, DescribeDatabase
 from hive2spark.syntax.nodes import TableName
 from hive2spark.types.model import ArrayType, Field, HiveType, MapType, StructType
 
-_HEADERS = ("col_name", "data_type", "comment")
 _STATISTICS = (
     "min",
     "max",
@@ -62,34 +61,7 @@ def _describe(statement: Describe, context: Context) -> Plan:
         partition = partitions.existing_partition(table, spec, context)
     if statement.path:
         return _describe_column(statement, table)
-    columns = (partition if partition and table.kind is not TableKind.VIEW else table).storage.columns
-    if statement.formatted:
-        lines = layout.header_lines(_HEADERS) + layout.column_lines(columns)
-    else:
-        lines = layout.column_lines(columns + table.partition_columns)
-    if table.partition_columns and context.settings.flag("hive.display.partition.cols.separately", True):
-        lines += ["", "# Partition Information", *layout.header_lines(_HEADERS)]
-        lines += layout.column_lines(table.partition_columns)
-    if (statement.formatted or statement.extended) and table.kind is not TableKind.SPARK_VIEW:
-        describe = details.formatted if statement.formatted else details.extended
-        lines += describe(table if partition else _with_totals(table, context), partition, context)
-    return layout.shown(lines, *_HEADERS)
-
-
-def _with_totals(table: Table, context: Context) -> Table:
-    """DDLTask.describeTable shows a partitioned table with the sums of its partitions' statistics."""
-    if not table.partition_columns:
-        return table
-    found = context.catalog.partitions(table, context.catalog.partition_names(table))
-    totals = {key: str(_total(key, found)) for key in statistics.COUNTS} | {"numPartitions": str(len(found))}
-    if all("BASIC_STATS" in partition.properties.get(statistics.ACCURATE, "") for partition in found):
-        totals[statistics.ACCURATE] = statistics.BASIC_ACCURATE
-    return replace(table, properties={**table.properties, **totals})
-
-
-def _total(key: str, found: Sequence[Partition]) -> int:
-    texts = (partition.properties.get(key, "") for partition in found)
-    return sum(int(text) for text in texts if text.removeprefix("-").isdecimal())
+    return inspection.describe(table, partition, statement.formatted, statement.extended, context)
 
 
 def _describe_column(statement: Describe, table: Table) -> Plan:
@@ -100,9 +72,13 @@ def _describe_column(statement: Describe, table: Table) -> Plan:
     fields = type_.fields if isinstance(type_, StructType) else (Field(statement.path[-1], type_),)
     uncommented = isinstance(type_, StructType) and table.storage.serde == PARQUET_SERDE
     columns = [replace(field, comment="" if uncommented else FROM_DESERIALIZER) for field in fields]
-    headers = (*_HEADERS[:2], *_STATISTICS, _HEADERS[2]) if statement.formatted else _HEADERS
+    headers = (
+        (*DESCRIBE_HEADERS[:2], *_STATISTICS, DESCRIBE_HEADERS[2])
+        if statement.formatted
+        else DESCRIBE_HEADERS
+    )
     lines = layout.header_lines(headers) if statement.formatted else []
-    lines += layout.column_lines(columns, blanks=len(headers) - len(_HEADERS))
+    lines += layout.column_lines(columns, blanks=len(headers) - len(DESCRIBE_HEADERS))
     if accurate := table.properties.get(statistics.ACCURATE):
         lines += layout.labelled(statistics.ACCURATE, layout.java_escaped(accurate))
     return layout.shown(lines, *headers)

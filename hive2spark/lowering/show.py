@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from hive2spark.catalog.model import Table, TableKind
-from hive2spark.catalog.partition_names import unescape
+from hive2spark.catalog.model import Table
 from hive2spark.context import Context
 from hive2spark.errors import ExecutionError
-from hive2spark.lowering import layout, partitions
+from hive2spark.lowering import partitions
 from hive2spark.lowering.databases import existing_database
 from hive2spark.lowering.describe import described_table
 from hive2spark.lowering.dispatch import lower
 from hive2spark.plan import definitions as steps
+from hive2spark.plan import inspection, layout
 from hive2spark.plan.base import Plan
 from hive2spark.syntax import ddl_inspection as nodes
 from hive2spark.syntax.ddl_databases import DatabaseName
@@ -29,34 +29,19 @@ _THRIFT_NAMES = {
 }
 
 
-def _matching(names: Iterable[str], pattern: str | None) -> list[str]:
-    """The metastore's patterns are regular expressions, but that `*` stands for any text."""
-    choices = ("*" if pattern is None else pattern).strip().replace("*", ".*").split("|")
-    return [name for name in names if any(partitions.full_match(f"(?i){it}", name) for it in choices)]
-
-
 def _chosen_database(name: DatabaseName | None, context: Context) -> str:
     return existing_database(name or DatabaseName(context.database), context).name
 
 
-def _tables(database: str, pattern: str | None, context: Context) -> list[Table]:
-    names = _matching(context.catalog.table_names(database), pattern)
-    return [table for name in names if (table := context.catalog.table(database, name))]
-
-
 @lower.register
 def _show_databases(statement: nodes.ShowDatabases, context: Context) -> Plan:
-    return layout.shown(_matching(context.catalog.database_names(), statement.pattern), "database_name")
+    return inspection.show_databases(statement.pattern, context)
 
 
 @lower.register
 def _show_tables(statement: nodes.ShowTables, context: Context) -> Plan:
     database = _chosen_database(statement.database, context)
-    if statement.only_views:
-        names = [it.name for it in _tables(database, statement.pattern, context) if it.kind is TableKind.VIEW]
-    else:
-        names = _matching(context.catalog.table_names(database), statement.pattern)
-    return layout.shown(names, "tab_name")
+    return inspection.show_tables(database, statement.pattern, statement.only_views, context)
 
 
 @lower.register
@@ -64,11 +49,9 @@ def _show_partitions(statement: nodes.ShowPartitions, context: Context) -> Plan:
     table = context.table(statement.name)
     if not table.partition_columns:
         raise ExecutionError(f"Table {table.name} is not a partitioned table", offset=statement.name.offset)
-    names = partitions.matching_names(
+    return inspection.show_partitions(
         table, partitions.partial_spec(table, statement.partition, context), context
     )
-    decoded = context.settings.flag("hive.decode.partition.name")
-    return layout.shown(map(unescape, names) if decoded else names, "partition")
 
 
 @lower.register
@@ -79,17 +62,14 @@ def _show_columns(statement: nodes.ShowColumns, context: Context) -> Plan:
 
 @lower.register
 def _show_properties(statement: nodes.ShowProperties, context: Context) -> Plan:
-    table, key = context.table(statement.name), statement.key
-    if key is None:
-        lines = [f"{name}\t{value}" for name, value in sorted(table.properties.items())]
-    else:
-        lines = [table.properties.get(key, f"Table {table.qualified_name} does not have property: {key}")]
-    return layout.shown(lines, "prpt_name", "prpt_value")
+    return inspection.show_properties(context.table(statement.name), statement.key)
 
 
 @lower.register
 def _show_table_status(statement: nodes.ShowTableStatus, context: Context) -> Plan:
-    tables = _tables(_chosen_database(statement.database, context), statement.pattern, context)
+    tables = inspection.matching_tables(
+        _chosen_database(statement.database, context), statement.pattern, context
+    )
     if statement.partition and not tables:
         raise ExecutionError(f"Table not found {statement.pattern}")
     step = steps.ShowTableStatus(tuple(_status(table, statement, context) for table in tables))

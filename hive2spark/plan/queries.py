@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hive2spark.catalog.model import Table
@@ -97,3 +98,14 @@ class Select(Step):
 @dataclass(frozen=True)
 class Explain(Step):
     plan: Plan
+
+
+def queries_in(value: object) -> Iterator[Query]:
+    """Those of a plan or a step."""
+    if isinstance(value, Query):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from queries_in(item)
+    elif hasattr(value, "__dataclass_fields__") and not isinstance(value, Table | Field):
+        yield from queries_in(tuple(vars(value).values()))

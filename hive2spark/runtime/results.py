@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from pyspark.sql import DataFrame
 
 from hive2spark.plan.base import Show
-from hive2spark.plan.queries import Explain, Query, Select
+from hive2spark.plan.queries import Explain, Select, queries_in
 from hive2spark.quoting import quote_text
 from hive2spark.runtime import jvm
 from hive2spark.runtime.dispatch import execute
@@ -40,7 +40,7 @@ def select(step: Select, engine: Engine) -> Iterable[str]:
 def explain(step: Explain, engine: Engine) -> Iterator[str]:
     for number, planned in enumerate(step.plan.steps, 1):
         yield f"Step {number}: {planned.describe()}"
-        for query in _queries(planned):
+        for query in queries_in(planned):
             yield from (f"  Scan {scan.table.qualified_name} as {scan.view}" for scan in query.scans)
             yield f"  Spark SQL: {query.sql}"
             physical = engine.frame(query)._jdf.queryExecution().executedPlan().toString()
@@ -77,13 +77,3 @@ def _spooled(lines: DataFrame, engine: Engine) -> Iterator[str]:
                 yield from rows
     finally:
         engine.files.remove(folder)
-
-
-def _queries(value: object) -> Iterator[Query]:
-    if isinstance(value, Query):
-        yield value
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _queries(item)
-    elif hasattr(value, "__dataclass_fields__"):
-        yield from _queries(tuple(vars(value).values()))

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from hive2spark.catalog.model import Constraint, Partition, Storage, Table, TableKind
-from hive2spark.context import Context
-from hive2spark.lowering import layout
-from hive2spark.lowering.layout import labelled, thrift
+from hive2spark.plan import layout
+from hive2spark.plan.layout import labelled, thrift
 from hive2spark.types.model import Field
+
+if TYPE_CHECKING:
+    from hive2spark.context import Context
 
 
 def formatted(table: Table, partition: Partition | None, context: Context) -> list[str]:

@@ -1,0 +1,153 @@
+"""The values that the metastore keeps for partitions, and the partitions that have them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from hive2spark.catalog.model import Partition, Table
+from hive2spark.catalog.partition_names import DEFAULT_PARTITION, partition_name, partition_values
+from hive2spark.errors import ExecutionError, SemanticError
+from hive2spark.quoting import quote_name, quote_text
+from hive2spark.types import model as types
+from hive2spark.types import reading
+from hive2spark.types.expressions import Literal
+from hive2spark.types.folding import fold_cast
+from hive2spark.types.model import Field, HiveType
+
+if TYPE_CHECKING:
+    from hive2spark.context import Context
+
+Spec = Mapping[str, str]
+"""Values by column, in the table's order."""
+
+_INTERSECTION = re.compile(r"\[([^\[\]]+)&&(\[[^\[\]]+\])\]")  # As in `[a-z&&[^q]]`, which Python lacks.
+_RESERVED = (
+    "__HIVE_DEFAULT_ZOOKEEPER_PARTITION__",
+    "_INTERMEDIATE_ORIGINAL",
+    "_INTERMEDIATE_ARCHIVED",
+    "_INTERMEDIATE_EXTRACTED",
+)
+
+
+def default_partition(context: Context) -> str:
+    return context.settings.text("hive.exec.default.partition.name", DEFAULT_PARTITION)
+
+
+def converted(literal: Literal, target: HiveType) -> Literal:
+    """ObjectInspectorConverters between Java objects. A value that the type can't hold becomes NULL."""
+    value = literal.value
+    if value is None or literal.type == target:
+        return literal
+    if types.is_text(target):
+        literal = Literal(types.STRING, java_text(literal))
+    elif target == types.BOOLEAN and types.is_numeric(literal.type):
+        return Literal(target, bool(value))
+    elif isinstance(value, str) and target in types.INTEGRALS:
+        widest = types.BIGINT if target == types.BIGINT else types.INT
+        number = None if "." in value else reading.read_integer(value, widest)
+        return Literal(target, number if number is None or reading.fits(number, target) else None)
+    elif isinstance(value, str) and literal.type == types.TIMESTAMP:
+        literal = Literal(types.STRING, value)
+    elif target == types.FLOAT or (isinstance(value, float) and isinstance(target, types.DecimalType)):
+        number_text = Literal(types.STRING, java_text(literal))
+        literal = converted(number_text, types.DOUBLE) if target == types.FLOAT else number_text
+    return fold_cast(literal, target) or Literal(target, None)
+
+
+def read_as(text: str, column: Field) -> object:
+    """A stored value in its column's type. None if the type can't hold it."""
+    return converted(Literal(types.STRING, text), column.type).value
+
+
+def java_text(literal: Literal) -> str:
+    """The `toString` of the value's Java object."""
+    type_, value = literal.type, literal.value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return _float_text(value, single=type_ == types.FLOAT)
+    if isinstance(value, Decimal):
+        return f"{reading.EXACT.normalize(value):f}"
+    if type_ == types.TIMESTAMP:
+        whole, _, fraction = str(value).partition(".")
+        return f"{whole}.{fraction.rstrip('0') or '0'}"
+    return str(value).ljust(type_.length) if isinstance(type_, types.CharType) else str(value)
+
+
+def _float_text(number: float, *, single: bool) -> str:
+    if not math.isfinite(number):
+        return repr(number).replace("nan", "NaN").replace("inf", "Infinity")
+    shortest = repr(number)
+    if single:
+        spellings = (f"{number:.{digits}g}" for digits in range(1, 10))
+        shortest = next(text for text in spellings if reading.as_float(float(text)) == number)
+    exact = Decimal(shortest).normalize()
+    plain = number == 0 or 1e-3 <= abs(number) < 1e7
+    digits = f"{exact if plain else exact.scaleb(-exact.adjusted()):f}"
+    return (digits if "." in digits else f"{digits}.0") + ("" if plain else f"E{exact.adjusted()}")
+
+
+def is_full(table: Table, spec: Spec) -> bool:
+    return len(spec) == len(table.partition_columns)
+
+
+def spec_name(spec: Spec) -> str:
+    return partition_name(spec, spec.values())
+
+
+def matching_names(table: Table, spec: Spec, context: Context) -> list[str]:
+    wanted = [(at, spec[it.name]) for at, it in enumerate(table.partition_columns) if it.name in spec]
+    named = ((name, partition_values(name)) for name in context.catalog.partition_names(table))
+    return [name for name, values in named if all(values[at] == value for at, value in wanted)]
+
+
+def existing_partition(table: Table, spec: Spec, context: Context) -> Partition:
+    for partition in context.catalog.partitions(table, [spec_name(spec)]):
+        return partition
+    raise partition_not_found(spec)
+
+
+def matching_partitions(table: Table, spec: Spec, context: Context) -> list[Partition]:
+    """A full spec must name a partition that exists. A partial one may match none."""
+    if is_full(table, spec):
+        return [existing_partition(table, spec, context)]
+    return context.catalog.partitions(table, matching_names(table, spec, context))
+
+
+def query_of(select_list: str, table: Table, specs: Sequence[Spec]) -> str:
+    """HiveQL that reads the partitions that match any of the specs. An empty spec matches all."""
+    query = f"SELECT {select_list} FROM {quote_name(table.database)}.{quote_name(table.name)}"
+    if not all(specs):
+        return query
+    tests = ([f"{quote_name(name)} = {quote_text(value)}" for name, value in spec.items()] for spec in specs)
+    return f"{query} WHERE {' OR '.join(map(' AND '.join, tests))}"
+
+
+def partition_not_found(spec: Spec) -> SemanticError:
+    values = ", ".join(f"{column}={value}" for column, value in spec.items())
+    return SemanticError(f"Partition not found {{{values}}}", code=10006)
+
+
+def check_new_values(spec: Spec, context: Context) -> None:
+    """What Hive and its metastore ask of the values of a partition that a statement names."""
+    allowed = context.settings.text("hive.metastore.partition.name.whitelist.pattern")
+    reserved = (default_partition(context), *_RESERVED)
+    for column, value in spec.items():
+        if not value:
+            raise ExecutionError(f"The value of partition column {column} is empty")
+        if any(text in value for text in reserved):
+            raise SemanticError(f"Partition value contains a reserved substring: {value}", code=10111)
+        if allowed and not full_match(allowed, value):
+            raise ExecutionError(f"Partition value '{value}' is not matched by the whitelist '{allowed}'")
+
+
+def full_match(pattern: str, text: str) -> bool:
+    """String.matches, for a Java pattern."""
+    try:
+        return re.fullmatch(_INTERSECTION.sub(r"(?:(?=[\1])\2)", pattern), text, re.ASCII) is not None
+    except re.error as error:
+        raise SemanticError(f"'{pattern}' is not a valid pattern: {error}") from None
