@@ -13,6 +13,7 @@ class Subcommand(NamedTuple):
 SUBCOMMANDS = {
     "beeline": Subcommand("hive2spark.cli.beeline", "take the options of `beeline`, and print as it does"),
     "bundle": Subcommand("hive2spark.cli.bundle", "pack hive2spark and your scripts for spark-submit"),
+    "check": Subcommand("hive2spark.check.command", "report what would break in a tree of scripts"),
     "init-metastore": Subcommand("hive2spark.cli.init_metastore", "create a metastore in an empty database"),
     "install-shims": Subcommand("hive2spark.cli.shims", "write `hive` and `beeline` commands that run here"),
     "example": Subcommand("hive2spark.cli.example", "build a small retail warehouse and print its reports"),
