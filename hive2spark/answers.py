@@ -12,13 +12,13 @@ from hive2spark.plan.queries import Explain, Select
 from hive2spark.types.model import Field
 
 if TYPE_CHECKING:
-    from hive2spark.runtime.engine import Engine
+    from hive2spark.runtime.engines import AnyEngine
 
 
 @dataclass(frozen=True)
 class PlanAnswer:
     plan: Plan
-    engine: Engine
+    engine: AnyEngine
     check_cancelled: Callable[[], None]
 
     @property

@@ -59,9 +59,18 @@ class Context:
     """The session's temporary functions."""
     resources: list[Resource] = field(default_factory=list)
     """What ADD JAR, FILE and ARCHIVE have added."""
+    has_catalogs: bool = False
+    """Whether a database may be named `catalog.database`, as Spark's can and Hive's can't."""
+
+    def database_of(self, name: TableName) -> str:
+        if "." in (name.database or "") and not self.has_catalogs:
+            raise SemanticError(
+                f"Invalid table name {name.database}.{name.name}", code=10255, offset=name.offset
+            )
+        return name.database or self.database
 
     def find_table(self, name: TableName) -> Table | None:
-        return self.catalog.table(name.database or self.database, name.name)
+        return self.catalog.table(self.database_of(name), name.name)
 
     def table(self, name: TableName) -> Table:
         found = self.find_table(name)

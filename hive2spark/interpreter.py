@@ -82,12 +82,11 @@ class Interpreter:
             statement = self.state.variables.substitute(statement)
         with self.failures_at(statement):
             _require_decoded(statement.text)
-            context = self.state.engine.context
+            engine = self.state.engine
             from hive2spark.lowering import compile_statement
-            from hive2spark.runtime.failures import as_hive_errors
 
-            with as_hive_errors():
-                return compile_statement(statement.text, context)
+            with engine.running():
+                return compile_statement(statement.text, engine.context)
 
     @contextmanager
     def failures_at(self, statement: Passage) -> Iterator[None]:
@@ -151,7 +150,7 @@ class Interpreter:
             case Dfs(arguments):
                 from hive2spark.runtime.dfs import run_dfs
 
-                if code := run_dfs(arguments, state.engine, output.write, output.write_error):
+                if code := run_dfs(arguments, state.jvm_engine("dfs"), output.write, output.write_error):
                     raise CommandError(f"Command {' '.join(arguments)} failed with exit code = {code}", code)
             case Resources():
                 output.write("".join(f"{line}\n" for line in self._resources(command)))
@@ -173,7 +172,7 @@ class Interpreter:
     def _resources(self, command: Resources) -> list[str]:
         from hive2spark.runtime.resources import add_resource
 
-        engine = self.state.engine
+        engine = self.state.jvm_engine(f"{command.action} {command.kind}".upper())
         if command.action == "add":
             with engine.running():
                 for path in command.paths:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     from hive2spark.context import Context
     from hive2spark.runtime.engine import Engine
+    from hive2spark.runtime.engines import AnyEngine
 
 
 @dataclass
@@ -70,10 +71,15 @@ class HiveSession:
         self.spark: SparkSession = self._state.engine.user_spark
 
     @property
-    def engine(self) -> Engine:
+    def engine(self) -> AnyEngine:
         if not self._state.started:
             raise HiveError("This HiveSession is closed")
         return self._state.engine
+
+    def jvm_engine(self, purpose: str) -> Engine:
+        """The engine, for something that Spark Connect can't do."""
+        self.engine  # noqa: B018
+        return self._state.jvm_engine(purpose)
 
     @property
     def context(self) -> Context:

@@ -7,9 +7,11 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from hive2spark.errors import UnsupportedError
 from hive2spark.paths import Paths
+from hive2spark.runtime.engines import AnyEngine, is_connect_session, remote_of, start_over_connect
 from hive2spark.script.variables import Variables
 from hive2spark.settings.keys import check_start, is_scripts_own
 from hive2spark.settings.site import site_settings
@@ -40,7 +42,7 @@ class SessionState:
         self._spark = spark
         self._folder = folder
         self._hiveconf = dict(hiveconf or {})
-        self._engine: Engine | None = None
+        self._engine: AnyEngine | None = None
         self.mappings = tuple(mappings)
         self.foreseen: Mapping[str, str] = {}
         """What the script will set for its first query, as far as Spark needs it to start."""
@@ -48,6 +50,7 @@ class SessionState:
         system = _system_properties(self.folder)
         self.settings = Settings(site_settings(self.environment, system) | self._hiveconf)
         check_start(self.settings)
+        self._remote = remote_of(self.settings, self.environment)
         # Hive's OptionsProcessor makes each --hiveconf a system property too.
         self.variables = Variables(
             self.settings, dict(variables or {}), self.environment, system | self._hiveconf, self._from_jvm
@@ -62,7 +65,7 @@ class SessionState:
         return self._engine is not None
 
     @property
-    def engine(self) -> Engine:
+    def engine(self) -> AnyEngine:
         if self._engine is None:
             self._engine = self._start()
         context = self._engine.context
@@ -70,12 +73,24 @@ class SessionState:
             context.paths = replace(context.paths, current_folder=self.folder)
         return self._engine
 
+    @property
+    def over_connect(self) -> bool:
+        return self._remote is not None if self._spark is None else is_connect_session(self._spark)
+
+    def jvm_engine(self, purpose: str) -> Engine:
+        """The engine, for something that needs Spark's JVM or its file systems."""
+        if self.over_connect:
+            raise UnsupportedError(f"{purpose} is not supported over Spark Connect")
+        return cast("Engine", self.engine)
+
     def close(self) -> None:
         engine, self._engine = self._engine, None
         if engine is not None:
             engine.close()
 
-    def _start(self) -> Engine:
+    def _start(self) -> AnyEngine:
+        if self.over_connect:
+            return start_over_connect(self._spark or str(self._remote), self.settings)
         from hive2spark.runtime import launch
         from hive2spark.runtime.engine import Engine
         from hive2spark.runtime.executors import check_executors
@@ -89,12 +104,15 @@ class SessionState:
             return Engine(spark, self.settings, self.mappings)
 
     def _from_jvm(self, namespace: str, key: str) -> str | None:
-        if not key:
+        if not key or self.over_connect:
             return None
-        if namespace == "system":
-            value: str | None = self.engine.jvm.System.getProperty(key)
-            return value
-        return None if is_scripts_own(key) else self.engine.hadoop_conf.get(key)
+        if namespace != "system" and is_scripts_own(key):
+            return None
+        engine = cast("Engine", self.engine)
+        value: str | None = (
+            engine.jvm.System.getProperty(key) if namespace == "system" else engine.hadoop_conf.get(key)
+        )
+        return value
 
 
 def _system_properties(folder: str) -> dict[str, str]:

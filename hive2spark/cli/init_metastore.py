@@ -14,6 +14,7 @@ def main(arguments: Sequence[str]) -> int:
         from hive2spark.runtime.metastore_client import hive_conf
         from hive2spark.runtime.metastore_database import create_schema
 
-        with state.engine.running():
-            print(create_schema(hive_conf(state.engine.hadoop_conf)))
+        engine = state.jvm_engine("init-metastore")
+        with engine.running():
+            print(create_schema(hive_conf(engine.hadoop_conf)))
     return 0

@@ -49,6 +49,7 @@ class Parser(argparse.ArgumentParser):
             help="read and write at TO what the script has under FROM",
         )
         self.option("--master", metavar="URL", help="where Spark runs: local[*] by default, or yarn")
+        self.option("--remote", metavar="URL", help="run on this Spark Connect server: sc://HOST:PORT")
         self.option("-S", "--silent", action="store_true", help="print only results and errors")
         self.option("--debug", action="store_true", help="show Spark's log and Python's tracebacks")
 
@@ -65,6 +66,8 @@ def open_session(options: argparse.Namespace) -> Iterator[SessionState]:
         implied["hive.root.logger"] = "INFO,console"
     if options.master:
         implied["spark.master"] = options.master
+    if options.remote is not None:
+        implied["spark.remote"] = options.remote
     state = SessionState(
         hiveconf=implied | dict(options.hiveconf),
         variables=dict(options.variables),

@@ -13,7 +13,8 @@ def main(arguments: Sequence[str]) -> int:
     with open_session(parser.parse_args(arguments)) as state:
         from hive2spark.runtime.recovery import recover_all
 
-        with state.engine.running():
-            for line in recover_all(state.engine):
+        engine = state.jvm_engine("recover")
+        with engine.running():
+            for line in recover_all(engine):
                 print(line)
     return 0

@@ -69,7 +69,7 @@ def _read(path: str, state: SessionState) -> Script:
         path = Paths(mappings=state.mappings).mapped(path)
     if split_location(path)[0] in ("", "file"):
         return read_file(path, state.folder)
-    engine, data = state.engine, io.BytesIO()
+    engine, data = state.jvm_engine(f"Reading the script {path}"), io.BytesIO()
     try:
         with engine.running():
             for chunk in engine.files.chunks(path):

@@ -61,6 +61,8 @@ class TerminalPrinter(Printer):
         with bar, suppress(Exception):  # If Spark has failed, the statement says so.
             task = bar.add_task("", total=None)
             while not done.wait(_REFRESH_SECONDS):
-                finished, total = task_counts(self._state.engine)
+                if self._state.over_connect:
+                    continue
+                finished, total = task_counts(self._state.jvm_engine("Counting tasks"))
                 if finished < total:
                     bar.update(task, completed=finished, total=total, description=f"{finished}/{total} tasks")

@@ -31,7 +31,9 @@ def _use(statement: nodes.Use, context: Context) -> Plan:
 
 @lower.register
 def _create(statement: nodes.CreateDatabase, context: Context) -> Plan:
-    check_name(statement.name, "database", context)
+    check_name(
+        statement.name.split(".", 1)[-1] if context.has_catalogs else statement.name, "database", context
+    )
     if statement.if_not_exists and context.catalog.database(statement.name):
         return Plan()
     location = location_of(statement.location, context)

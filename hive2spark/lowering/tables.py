@@ -43,7 +43,7 @@ _SERDE_PROPERTIES: dict[str | None, tuple[str, ...]] = {
 def home_of(name: TableName, context: Context) -> str:
     """The database of a table that is to have this name."""
     rules.check_name(name.name, "table", context)
-    return existing_database(DatabaseName(name.database or context.database, name.offset), context).name
+    return existing_database(DatabaseName(context.database_of(name), name.offset), context).name
 
 
 @lower.register

@@ -20,6 +20,7 @@ from hive2spark.paths import Paths
 from hive2spark.plan.base import Step
 from hive2spark.plan.queries import Query, Select
 from hive2spark.runtime import jvm
+from hive2spark.runtime.dialect import DIALECT
 from hive2spark.runtime.dispatch import execute
 from hive2spark.runtime.failures import as_hive_errors
 from hive2spark.runtime.files import Files
@@ -31,18 +32,6 @@ from hive2spark.runtime.sizing import input_size, settings_for_size
 from hive2spark.settings.keys import spark_settings
 from hive2spark.settings.store import Settings
 from hive2spark.types.model import Field
-
-# What the compiler's SQL takes for granted, whatever the user's Spark is set to.
-_DIALECT = {
-    "spark.sql.ansi.enabled": "false",
-    "spark.sql.caseSensitive": "false",
-    "spark.sql.groupByOrdinal": "false",
-    "spark.sql.orderByOrdinal": "false",
-    "spark.sql.parser.escapedStringLiterals": "false",
-    "spark.sql.parser.quotedRegexColumnNames": "false",
-    "spark.sql.timestampType": "TIMESTAMP_LTZ",
-    "spark.sql.variable.substitute": "false",
-}
 
 
 class Engine:
@@ -134,6 +123,6 @@ def _private_session(user_spark: SparkSession) -> SparkSession:
     spark = user_spark.newSession()
     # Hive's SerDes and functions know only the JVM's zone.
     zone = jvm.java_class("java.util.TimeZone").getDefault().getID()
-    for key, value in {**_DIALECT, "spark.sql.session.timeZone": zone}.items():
+    for key, value in {**DIALECT, "spark.sql.session.timeZone": zone}.items():
         spark.conf.set(key, value)
     return spark

@@ -47,13 +47,13 @@ def string_after(parser: HiveParser, *words: str) -> str | None:
 def table_name(parser: HiveParser) -> TableName:
     offset = parser.offset
     parts = [parser.identifier()]
-    if parser.accept("."):
+    while len(parts) < 3 and parser.accept("."):
         parts.append(parser.identifier())
     # Utilities.getDbTableName splits a quoted `db.table` too.
     *database, name = ".".join(parts).split(".")
-    if len(database) > 1:
+    if len(database) > 2:
         raise SemanticError(f"Invalid table name {'.'.join(parts)}", code=10255, offset=offset)
-    return TableName(database[0] if database else None, name, offset)
+    return TableName(".".join(database) or None, name, offset)
 
 
 def column(parser: HiveParser) -> Field:

@@ -54,7 +54,8 @@ class DropDatabase(Statement):
 
 def database_name(parser: HiveParser) -> DatabaseName:
     offset = parser.offset
-    return DatabaseName(parser.identifier(), offset)
+    name = parser.identifier()
+    return DatabaseName(f"{name}.{parser.identifier()}" if parser.accept(".") else name, offset)
 
 
 def cascades(parser: HiveParser) -> bool:
@@ -68,7 +69,7 @@ def use(parser: HiveParser) -> Statement:
 def create(parser: HiveParser) -> Statement:
     return CreateDatabase(
         parser.accept("IF", "NOT", "EXISTS"),
-        parser.identifier(),
+        database_name(parser).name,
         string_after(parser, "COMMENT"),
         string_after(parser, "LOCATION"),
         properties_after(parser, "WITH", "DBPROPERTIES"),

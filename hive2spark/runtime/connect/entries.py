@@ -1,0 +1,127 @@
+"""What Spark says of a table, as Hive's entry for it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Any
+
+from hive2spark.catalog import formats
+from hive2spark.catalog.model import Constraint, Storage, Table, TableKind
+from hive2spark.errors import HiveError, UnsupportedError
+from hive2spark.runtime.connect.definitions import read_definition, recorded_partitions
+from hive2spark.types.model import Field
+from hive2spark.types.parsing import parse_type
+
+_PARTITIONS = "# Partition Information"
+_DETAILS = ("# Detailed Table Information", "# Detailed View Information")
+_OF_SPARKS_VIEW = "View Query Output Columns"
+
+
+class Source(Enum):
+    DELTA = auto()
+    """The only kind that is written."""
+    HIVE = auto()
+    """Files that Spark reads through their SerDe."""
+    VIEW = auto()
+    """HiveQL, which the compiler expands."""
+    OTHER = auto()
+    """A table or view of Spark's own making, which means what Spark says it does."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    table: Table
+    source: Source
+    spark_name: str
+    """Quoted, with its catalog."""
+    constraints: tuple[Constraint, ...] = ()
+    recorded: frozenset[str] = frozenset()
+    """The partitions that exist even if they have no rows."""
+
+
+def read_entry(
+    database: str, name: str, spark_name: str, description: Sequence[Any], properties: Mapping[str, str]
+) -> Entry:
+    """`description` has the rows of Spark's DESCRIBE TABLE EXTENDED."""
+    sections = _sections(description)
+    details = {label: text for title in _DETAILS for label, text, _ in sections.get(title, ())}
+    source = _source(details)
+    defined, constraints = read_definition(database, name, properties) or (None, ())
+    if defined and defined.kind is TableKind.VIEW:
+        return Entry(defined, Source.VIEW, spark_name, recorded=recorded_partitions(properties))
+    if defined is None or source is not Source.DELTA:
+        defined = _undefined(database, name, source, details, properties)
+    columns = _columns(sections[""], defined)
+    keys = tuple(columns.pop(key.lower()) for key, _, _ in sections.get(_PARTITIONS, ()))
+    storage = replace(defined.storage, columns=tuple(columns.values()), location=details.get("Location"))
+    table = replace(defined, storage=storage, partition_columns=keys)
+    return Entry(table, source, spark_name, constraints, recorded_partitions(properties))
+
+
+def _sections(description: Sequence[Any]) -> dict[str, list[Any]]:
+    """The rows under each heading. The columns come first, with none."""
+    sections: dict[str, list[Any]] = {"": []}
+    rows = sections[""]
+    for row in description:
+        label, text, _ = row
+        if label.startswith("# ") and not text:
+            rows = sections.setdefault(label, [])
+        elif label and (label, text) != ("# col_name", "data_type"):
+            rows.append(row)
+    return sections
+
+
+def _source(details: Mapping[str, str]) -> Source:
+    if details.get("Type") == "VIEW":
+        return Source.OTHER if _OF_SPARKS_VIEW in details else Source.VIEW
+    return {"delta": Source.DELTA, "hive": Source.HIVE}.get(details.get("Provider", "").lower(), Source.OTHER)
+
+
+def _undefined(
+    database: str, name: str, source: Source, details: Mapping[str, str], properties: Mapping[str, str]
+) -> Table:
+    """A table that something else made, without its columns."""
+    kind = TableKind.EXTERNAL if details.get("Type") == "EXTERNAL" else TableKind.MANAGED
+    if source is Source.DELTA:
+        parquet = formats.PARQUET
+        storage = Storage((), None, parquet.serde, parquet.input, parquet.output)
+    else:
+        storage = Storage((), None, *map(details.get, ("Serde Library", "InputFormat", "OutputFormat")))
+    comment = {"comment": details["Comment"]} if details.get("Comment") else {}
+    table = Table(
+        database, name, kind, storage, properties={**properties, **comment}, owner=details.get("Owner")
+    )
+    if source is Source.VIEW:
+        texts = details.get("View Original Text"), details.get("View Text")
+        return replace(table, kind=TableKind.VIEW, view_text=texts[0], expanded_view_text=texts[1])
+    # Spark lists the SerDe's properties as `[key=value, key=value]`.
+    pairs = re.split(r", (?=[\w.]+=)", details.get("Storage Properties", "")[1:-1])
+    listed = {key: value for key, sign, value in (pair.partition("=") for pair in pairs) if sign}
+    return replace(table, storage=replace(storage, serde_properties=listed))
+
+
+def _columns(rows: Sequence[Any], defined: Table) -> dict[str, Field]:
+    """Spark's columns are the truth, as it may have altered them. The definition adds Hive's types and order."""
+    declared = {column.name: column for column in defined.columns}
+    found = {}
+    for name, type_text, comment in rows:
+        column = declared.get(name.lower())
+        if column is None or type_text.lower() != re.sub(
+            r"(var)?char\(\d+\)", "string", str(column.type).lower()
+        ):
+            column = hive_column(name, type_text, defined.qualified_name, comment)
+        found[column.name] = column
+    return {name: found[name] for name in declared if name in found} | found
+
+
+def hive_column(name: str, type_text: str, table: str, comment: str | None = None) -> Field:
+    try:
+        return Field(
+            name.lower(), parse_type(re.sub(r"\btimestamp_ntz\b(?!:)", "timestamp", type_text)), comment
+        )
+    except HiveError:
+        message = f"Hive has no type for {type_text}, the type of {table}.{name}"
+        raise UnsupportedError(message) from None
