@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from dataclasses import dataclass
 
 from hive2spark.quoting import quote_name
@@ -100,6 +101,8 @@ class Field:
     name: str
     type: HiveType
     comment: str | None = None
+    spelling: str | None = dataclasses.field(default=None, compare=False, repr=False)
+    """A struct's field in its declared case, which Hive's ORC and Avro readers match exactly."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ class StructType(HiveType):
     fields: tuple[Field, ...]
 
     def __str__(self) -> str:
-        return f"struct<{','.join(f'{field.name}:{field.type}' for field in self.fields)}>"
+        return f"struct<{','.join(f'{it.spelling or it.name}:{it.type}' for it in self.fields)}>"
 
     @property
     def spark(self) -> str:

@@ -97,7 +97,8 @@ class _TypeReader:
     def field(self, depth: int) -> Field:
         name = self.word()
         self.expect(":")
-        return Field((name[1:-1].replace("``", "`") if name[0] == "`" else name).lower(), self.type(depth))
+        spelling = name[1:-1].replace("``", "`") if name[0] == "`" else name
+        return Field(spelling.lower(), self.type(depth), spelling=spelling)
 
     def listed(self, opening: str, item: Callable[[], _Item], closing: str) -> list[_Item]:
         self.expect(opening)

@@ -18,6 +18,7 @@ from hive2spark.types.instants import at_later_offset
 
 # Binding takes an operator out of whole-stage code generation, so a little repetition is the cheaper evil.
 _MOST_REPEATED_TEXT = 3000
+_LONGEST_CHAIN = 2000
 _GENERATOR = re.compile(r"(?:(?:pos)?explode|inline)(?:_outer)?\(|stack\(|json_tuple\(", re.IGNORECASE)
 _SUBQUERY = re.compile(r"\(\s*(?:SELECT|WITH)\b")
 _PLACEHOLDER = re.compile("\0([0-9]+)\0")
@@ -82,13 +83,14 @@ def fused(build: Callable[..., Expression], *arguments: Expression, name: str = 
 
 
 def balanced(operator: str, terms: Sequence[str]) -> str:
-    """The terms joined by an associative operator, as a shallow tree: Spark's passes recurse."""
-    if len(terms) == 1:
-        return terms[0]
-    if len(terms) <= 8:
-        return "(" + f" {operator} ".join(terms) + ")"
-    middle = len(terms) // 2
-    return f"({balanced(operator, terms[:middle])} {operator} {balanced(operator, terms[middle:])})"
+    """The terms joined by AND or OR, in few brackets.
+
+    Spark balances a flat chain itself, but reads ahead to the end of each bracket, again at each depth.
+    """
+    while len(terms) > 1:
+        chains = (terms[start : start + _LONGEST_CHAIN] for start in range(0, len(terms), _LONGEST_CHAIN))
+        terms = ["(" + f" {operator} ".join(chain) + ")" for chain in chains]
+    return terms[0]
 
 
 def slots(count: int, start: int = 0) -> list[str]:
