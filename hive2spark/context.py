@@ -59,6 +59,8 @@ class Context:
     """The session's temporary functions."""
     resources: list[Resource] = field(default_factory=list)
     """What ADD JAR, FILE and ARCHIVE have added."""
+    script_preamble: str = ""
+    """Bash that runs before each script of TRANSFORM."""
     has_catalogs: bool = False
     """Whether a database may be named `catalog.database`, as Spark's can and Hive's can't."""
 

@@ -10,8 +10,13 @@ from platformdirs import user_data_dir
 from hive2spark.errors import HiveError
 
 
+def home_path(environment: Mapping[str, str]) -> Path:
+    """It need not exist."""
+    return Path(environment.get("HIVE2SPARK_HOME") or user_data_dir("hive2spark")).expanduser().absolute()
+
+
 def home_folder(environment: Mapping[str, str]) -> Path:
-    folder = Path(environment.get("HIVE2SPARK_HOME") or user_data_dir("hive2spark")).expanduser().absolute()
+    folder = home_path(environment)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

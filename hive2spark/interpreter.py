@@ -86,7 +86,9 @@ class Interpreter:
             from hive2spark.lowering import compile_statement
 
             with engine.running():
-                return compile_statement(statement.text, engine.context)
+                plan = compile_statement(statement.text, engine.context)
+                self.state.admit(plan)
+            return plan
 
     @contextmanager
     def failures_at(self, statement: Passage) -> Iterator[None]:
@@ -136,6 +138,7 @@ class Interpreter:
             output.answer(PlanAnswer(self.compile(statement), self.state.engine, self._check_cancelled))
             return None
         _require_decoded(statement.text)
+        self.state.admit(command)
         return self.run_command(command, output)
 
     def run_command(self, command: Command, output: Output) -> Script | None:

@@ -20,7 +20,9 @@ from hive2spark.settings.store import Settings
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+    from hive2spark.plan.base import Plan
     from hive2spark.runtime.engine import Engine
+    from hive2spark.script.commands import Command
 
 
 class SessionState:
@@ -47,7 +49,7 @@ class SessionState:
         self.foreseen: Mapping[str, str] = {}
         """What the script will set for its first query, as far as Spark needs it to start."""
         self.environment = os.environ if environment is None else environment
-        system = _system_properties(self.folder)
+        system = _system_properties(self.folder, self.environment)
         self.settings = Settings(site_settings(self.environment, system) | self._hiveconf)
         check_start(self.settings)
         self._remote = remote_of(self.settings, self.environment)
@@ -83,6 +85,9 @@ class SessionState:
             raise UnsupportedError(f"{purpose} is not supported over Spark Connect")
         return cast("Engine", self.engine)
 
+    def admit(self, action: Command | Plan) -> None:
+        """Called before a statement runs. A server's session may refuse it."""
+
     def close(self) -> None:
         engine, self._engine = self._engine, None
         if engine is not None:
@@ -115,15 +120,15 @@ class SessionState:
         return value
 
 
-def _system_properties(folder: str) -> dict[str, str]:
+def _system_properties(folder: str, environment: Mapping[str, str]) -> dict[str, str]:
     """Those of Java's that scripts use."""
     try:
-        user = getpass.getuser()
+        user = environment.get("LOGNAME") or environment.get("USER") or getpass.getuser()
     except (KeyError, OSError):  # A container may run as a user with no name.
         user = str(os.getuid())
     return {
         "user.name": user,
-        "user.home": os.path.expanduser("~"),
+        "user.home": environment.get("HOME") or os.path.expanduser("~"),
         "user.dir": folder,
-        "java.io.tmpdir": tempfile.gettempdir(),
+        "java.io.tmpdir": environment.get("TMPDIR") or tempfile.gettempdir(),
     }

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import os
 import re
-import sys
 from collections.abc import Iterable, Sequence
 
+from hive2spark.caller import caller
 from hive2spark.cli.beeline_commands import Beeline, Url
 from hive2spark.cli.beeline_formats import Display
 from hive2spark.cli.beeline_output import BeelinePrinter, set_option
@@ -26,7 +25,9 @@ _QUOTING_ON = "-Ddisable.quoting.for.sv=false"
 
 def main(arguments: Sequence[str]) -> int:
     display = Display(
-        quotes=any(_QUOTING_ON in os.getenv(it, "") for it in ("HADOOP_OPTS", "HADOOP_CLIENT_OPTS"))
+        quotes=any(
+            _QUOTING_ON in caller().environment.get(it, "") for it in ("HADOOP_OPTS", "HADOOP_CLIENT_OPTS")
+        )
     )
     parser = _parser()
     options = parser.parse_args(_without_display_options(arguments, display))
@@ -61,14 +62,14 @@ def _run(options: argparse.Namespace, beeline: Beeline, printer: BeelinePrinter,
         return 0
     if options.texts:
         return _failures(scripts, beeline, printer, signals)
-    if not scripts and sys.stdin.isatty():
+    if not scripts and caller().is_typing:
         from hive2spark.cli.shell import run_shell
 
         return _FAILED if run_shell(beeline, printer, signals) else 0
     printer.prompt = beeline.url.prompt if beeline.url else "beeline> "
     if not scripts:  # As if it were typed: a failure stops nothing.
         printer.display.force = True
-        return _FAILED if beeline.run(read_stream(sys.stdin.buffer, "<stdin>"), printer) else 0
+        return _FAILED if beeline.run(read_stream(caller().input(), "<stdin>"), printer) else 0
     return _FAILED if beeline.run(scripts[0], printer) and not printer.display.force else 0
 
 

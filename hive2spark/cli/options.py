@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn
 
+from hive2spark.caller import caller
 from hive2spark.cli.subcommands import SUBCOMMANDS
 from hive2spark.settings.secrets import redact
 
@@ -56,11 +57,12 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         super().error(redact(message))
 
+    def _print_message(self, message: str, file: object = None) -> None:
+        (caller().err if file is sys.stderr else caller().out).write(message)
+
 
 @contextmanager
 def open_session(options: argparse.Namespace) -> Iterator[SessionState]:
-    from hive2spark.state import SessionState
-
     implied = {"hive.session.silent": "true"} if options.silent else {}
     if options.debug:
         implied["hive.root.logger"] = "INFO,console"
@@ -68,12 +70,10 @@ def open_session(options: argparse.Namespace) -> Iterator[SessionState]:
         implied["spark.master"] = options.master
     if options.remote is not None:
         implied["spark.remote"] = options.remote
-    state = SessionState(
+    state = caller().new_session(
         hiveconf=implied | dict(options.hiveconf),
         variables=dict(options.variables),
         mappings=options.mappings,
-        folder=os.getcwd(),
-        environment=dict(os.environ),
     )
     try:
         yield state

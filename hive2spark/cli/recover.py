@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from hive2spark.caller import caller
 from hive2spark.cli.options import Parser, open_session
 
 
@@ -16,5 +17,5 @@ def main(arguments: Sequence[str]) -> int:
         engine = state.jvm_engine("recover")
         with engine.running():
             for line in recover_all(engine):
-                print(line)
+                print(line, file=caller().out)
     return 0

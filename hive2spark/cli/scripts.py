@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 import io
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from hive2spark.caller import caller
 from hive2spark.cli.options import open_session
 from hive2spark.cli.signals import Signals
 from hive2spark.cli.terminal import TerminalPrinter
@@ -37,7 +37,7 @@ def run_scripts(options: argparse.Namespace) -> int:
         printer.muted = False
         if script:
             return signals.exit_code(interpreter.run(script, printer))
-        if not sys.stdin.isatty():
+        if not caller().is_typing:
             return signals.exit_code(_run_input(interpreter, printer, signals))
         from hive2spark.cli.shell import run_shell
 
@@ -84,7 +84,7 @@ def _read(path: str, state: SessionState) -> Script:
 def _run_input(interpreter: Interpreter, output: Output, signals: Signals) -> HiveError | None:
     """Hive reads standard input as if it were typed: a failure ends only its own line."""
     failure = None
-    for statements in split_by_line(read_stream(sys.stdin.buffer, "<stdin>")):
+    for statements in split_by_line(read_stream(caller().input(), "<stdin>")):
         failure = interpreter.run_statements(statements, output)
         if interpreter.has_quit or signals.received:
             break

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import signal
+from collections.abc import Mapping
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import Completer
 from prompt_toolkit.filters import is_searching
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import PygmentsLexer
 
-from hive2spark.cli.completion import HiveCompleter
+from hive2spark.caller import caller
 from hive2spark.cli.highlighting import STYLE, HiveLexer
 from hive2spark.cli.signals import Signals
 from hive2spark.context import Context
@@ -27,22 +29,12 @@ def run_shell(interpreter: Interpreter, output: Output, signals: Signals) -> int
     """Read and run statements until `quit` or Ctrl-D, and give the last one's exit code."""
     state = interpreter.state
     context = state.engine.context
-    reader: PromptSession[str] = PromptSession(
-        multiline=True,
-        key_bindings=_enter_runs_statements(),
-        prompt_continuation=lambda width, *_: "> ".rjust(width),
-        history=DiscreetHistory(home_folder(state.environment) / "history"),
-        lexer=PygmentsLexer(HiveLexer),
-        style=STYLE,
-        include_default_pygments_style=False,
-        completer=HiveCompleter(context),
-        complete_while_typing=False,
-    )
+    read = caller().line_reader(state)
     code = 0
     while not interpreter.has_quit and signals.received in (None, signal.SIGINT):
         signals.received = None
         try:
-            text = reader.prompt(state.variables.substitute_text(prompt_text(context)))
+            text = read(state.variables.substitute_text(prompt_text(context)))
         except KeyboardInterrupt:
             code = signals.exit_code(None) or code
             continue
@@ -50,6 +42,20 @@ def run_shell(interpreter: Interpreter, output: Output, signals: Signals) -> int
             break
         code = signals.exit_code(interpreter.run(Script.of(text, "<input>"), output))
     return code
+
+
+def prompt_session(completer: Completer, environment: Mapping[str, str]) -> PromptSession[str]:
+    return PromptSession(
+        multiline=True,
+        key_bindings=_enter_runs_statements(),
+        prompt_continuation=lambda width, *_: "> ".rjust(width),
+        history=DiscreetHistory(home_folder(environment) / "history"),
+        lexer=PygmentsLexer(HiveLexer),
+        style=STYLE,
+        include_default_pygments_style=False,
+        completer=completer,
+        complete_while_typing=False,
+    )
 
 
 def prompt_text(context: Context) -> str:

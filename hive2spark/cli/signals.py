@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import signal
 import time
-from typing import Any
 
+from hive2spark.caller import caller
 from hive2spark.errors import HiveError
 from hive2spark.interpreter import Interpreter
 
@@ -18,21 +18,16 @@ class Signals:
 
     def __init__(self, interpreter: Interpreter) -> None:
         self._interpreter = interpreter
-        self._before: dict[int, Any] = {}
+        self._handling = caller().handling_signals(self._handle)
         self._received_at = 0.0
         self.received: int | None = None
 
     def __enter__(self) -> Signals:
-        self._before = {
-            number: signal.signal(number, self._handle)
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-            if signal.getsignal(number) != signal.SIG_IGN  # As under nohup.
-        }
+        self._handling.__enter__()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        for number, handler in self._before.items():
-            signal.signal(number, handler)
+        self._handling.__exit__(None, None, None)
         if kind is KeyboardInterrupt:
             raise SystemExit(128 + (self.received or signal.SIGINT))
 
@@ -41,11 +36,11 @@ class Signals:
             return 128 + self.received
         return failure.exit_code if failure else 0
 
-    def _handle(self, number: int, frame: object) -> None:
+    def _handle(self, number: int) -> None:
         if self.received and time.monotonic() - self._received_at < _ECHO_SECONDS:
             return
         gently = not self.received and self._interpreter.is_running and self._interpreter.state.started
         self.received, self._received_at = number, time.monotonic()
+        self._interpreter.cancel()
         if not gently:
             raise KeyboardInterrupt  # The one exception after which Py4J drops a call that is under way.
-        self._interpreter.cancel()

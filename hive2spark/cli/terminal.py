@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from hive2spark.caller import caller
 from hive2spark.errors import HiveError
 from hive2spark.output import Printer
 from hive2spark.settings.secrets import redact
@@ -20,7 +20,7 @@ _REFRESH_SECONDS = 0.2
 
 class TerminalPrinter(Printer):
     def __init__(self, state: SessionState, *, verbose: bool = False, debug: bool = False) -> None:
-        super().__init__(sys.stdout, sys.stderr, state.settings, verbose=verbose)
+        super().__init__(caller().out, caller().err, state.settings, verbose=verbose)
         self._state = state
         self._debug = debug
 

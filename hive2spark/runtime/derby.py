@@ -27,10 +27,10 @@ def is_embedded(url: str) -> bool:
     return url.startswith("jdbc:derby:") and not url.startswith("jdbc:derby://")
 
 
-def derby_folder(url: str) -> Path | None:
+def derby_folder(url: str, current_folder: str = ".") -> Path | None:
     """The folder of an embedded database. None for one in memory."""
     found = re.search(r"(?:^jdbc:derby:|;databaseName=)(?:directory:)?([^;]+)", url)
-    return None if found is None or "memory:" in url else Path(found[1]).absolute()
+    return None if found is None or "memory:" in url else Path(current_folder, found[1]).absolute()
 
 
 def claim(folder: Path, *, new_jvm: bool) -> None:
@@ -68,5 +68,6 @@ def _in_use(folder: Path) -> HiveError:
     return HiveError(
         f"Another process is using the metastore at {folder}",
         hint="An embedded metastore serves one process at a time. End that one, or set HIVE2SPARK_HOME"
-        " to another folder, or use a shared metastore (hive.metastore.uris).",
+        " to another folder, or use a shared metastore (hive.metastore.uris)."
+        " While `hive2spark serve` runs, many commands can share it.",
     )

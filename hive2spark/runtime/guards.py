@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from hive2spark.caller import caller
 from hive2spark.errors import SemanticError
 from hive2spark.paths import split_location
 from hive2spark.runtime.files import parent_of
@@ -39,7 +40,7 @@ def refuse_if_any_protected(locations: Iterable[str], databases: Iterable[str], 
 
 def _protected_folders(databases: Iterable[str], engine: Engine) -> Iterator[tuple[str, str]]:
     context = engine.context
-    yield "the home folder", context.paths.local(os.path.expanduser("~"))
+    yield "the home folder", context.paths.local(caller().environment.get("HOME") or os.path.expanduser("~"))
     yield "the current folder", context.paths.local(".")
     yield "the home folder", context.paths.resolve(".")
     if warehouse := context.settings.get(_WAREHOUSE) or engine.hadoop_conf.get(_WAREHOUSE):

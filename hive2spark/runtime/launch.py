@@ -34,7 +34,7 @@ _HIVE_WAREHOUSE = f"{_HADOOP}hive.metastore.warehouse.dir"
 _WAREHOUSE = "spark.sql.warehouse.dir"
 
 # The other keys belong to statements: they must not outlive a `set` or a `reset` in Hadoop's configuration.
-_CONNECTION_PREFIXES = (
+CONNECTION_PREFIXES = (
     *("hive.metastore.", "hive.hmshandler.", "hive.warehouse.", "javax.jdo.", "datanucleus."),
     *("fs.", "dfs.", "hadoop.", "yarn.", "ipc.", "io.compression."),
 )
@@ -90,7 +90,7 @@ def log_level(settings: Settings) -> str | None:
 def _asked_for(settings: Settings, paths: Paths) -> dict[str, str]:
     """Spark's settings from Hive's."""
     initial = settings.initial()
-    conf = {_HADOOP + key: value for key, value in initial.items() if key.startswith(_CONNECTION_PREFIXES)}
+    conf = {_HADOOP + key: value for key, value in initial.items() if key.startswith(CONNECTION_PREFIXES)}
     if warehouse := conf.get(_HIVE_WAREHOUSE):
         conf[_WAREHOUSE] = conf[_HIVE_WAREHOUSE] = paths.mapped(warehouse)
     return conf | {key: value for key, value in initial.items() if key.startswith("spark.")}

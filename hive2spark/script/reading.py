@@ -6,6 +6,7 @@ import codecs
 import os
 from typing import BinaryIO
 
+from hive2spark.caller import caller
 from hive2spark.errors import HiveError
 from hive2spark.paths import split_location
 from hive2spark.script.limits import MAX_SCRIPT_BYTES
@@ -22,7 +23,7 @@ def read_file(path: str, folder: str) -> Script:
     """A script on the local disk. A relative path starts at `folder`."""
     scheme, _, rest = split_location(path)
     try:
-        with open(os.path.join(folder, rest if scheme == "file" else path), "rb") as stream:
+        with caller().open(os.path.join(folder, rest if scheme == "file" else path)) as stream:
             return read_stream(stream, path)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
