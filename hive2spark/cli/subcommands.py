@@ -17,5 +17,6 @@ SUBCOMMANDS = {
     "init-metastore": Subcommand("hive2spark.cli.init_metastore", "create a metastore in an empty database"),
     "install-shims": Subcommand("hive2spark.cli.shims", "write `hive` and `beeline` commands that run here"),
     "example": Subcommand("hive2spark.cli.example", "build a small retail warehouse and print its reports"),
+    "migrate-acid": Subcommand("hive2spark.cli.migrate_acid", "convert Hive's ACID tables to Delta, or back"),
     "recover": Subcommand("hive2spark.cli.recover", "finish the writes that a killed process left half done"),
 }

@@ -67,17 +67,13 @@ _REFUSED = {
         *("GRANT", "REVOKE", "CREATE ROLE", "DROP ROLE", "SET ROLE", "SHOW GRANT", "SHOW ROLE"),
         *("SHOW ROLES", "SHOW CURRENT ROLES", "SHOW PRINCIPALS"),
     ),
-    "Hive's locks are neither taken nor obeyed here": ("LOCK", "UNLOCK", "SHOW LOCKS"),
+    "Hive's locks are neither taken nor obeyed here": ("LOCK", "UNLOCK"),
     "no indexes are kept here": ("SHOW INDEX", "SHOW INDEXES", "SHOW FORMATTED"),
     "use a view, or CREATE TABLE AS SELECT": (
         *("CREATE MATERIALIZED VIEW", "ALTER MATERIALIZED VIEW", "DROP MATERIALIZED VIEW"),
         "SHOW MATERIALIZED VIEWS",
     ),
-    "Hive's transaction manager doesn't run here": (
-        *("START TRANSACTION", "COMMIT", "ROLLBACK", "ABORT TRANSACTIONS"),
-        *("SHOW TRANSACTIONS", "SHOW COMPACTIONS"),
-    ),
-    "transactional tables can't be changed": ("UPDATE", "DELETE", "MERGE"),
+    "each statement is a transaction of its own": ("START TRANSACTION", "COMMIT", "ROLLBACK"),
     "use EXPORT and IMPORT": ("REPL",),
     "use SET with the key alone to see its value": ("SHOW CONF",),
 }

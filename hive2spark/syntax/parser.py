@@ -20,6 +20,7 @@ from hive2spark.syntax.nodes import (
     Statement,
     TableDestination,
 )
+from hive2spark.syntax.transactions import parse_transactional
 from hive2spark.syntax.transfers import parse_transfer
 
 _EXPLAIN_OPTIONS = frozenset(
@@ -38,6 +39,9 @@ _OTHER_STARTS = (
     "explain",
     "analyze",
     "use",
+    "update",
+    "delete",
+    "merge",
 )
 
 
@@ -60,7 +64,12 @@ def _explain(parser: HiveParser) -> Statement:
 def _statement(parser: HiveParser) -> Statement:
     if parser.word() in _QUERY_STARTS:
         return _query_or_insert(parser)
-    statement = parse_function_statement(parser) or parse_transfer(parser) or parse_ddl(parser)
+    statement = (
+        parse_function_statement(parser)
+        or parse_transfer(parser)
+        or parse_transactional(parser)
+        or parse_ddl(parser)
+    )
     if statement is None:
         try:
             parser.fail("a statement")

@@ -7,6 +7,7 @@ stand unless a delta has an event for them. Of a row's events in the deltas, the
 from __future__ import annotations
 
 import json
+import re
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -114,7 +115,7 @@ def _events(scan: Scan, kind: _Kind, sources: list[Source], validity: Validity, 
         "currentTransaction AS transaction",
         "INT(hive2spark_statement) AS statement",
         "operation",
-        *_view_columns(scan, row, "`row`.", "hive2spark_file"),
+        *_view_columns(scan, row.fields, "`row`.", "hive2spark_file"),
     )
 
 
@@ -138,8 +139,16 @@ def _plain_rows(scan: Scan, kind: _Kind, sources: list[Source], engine: Engine) 
         "0L AS transaction",
         "0 AS statement",
         "0 AS operation",
-        *_view_columns(scan, kind.schema, "", "_metadata.file_path"),
+        *_view_columns(scan, _matched(scan, kind.schema.fields), "", "_metadata.file_path"),
     )
+
+
+def _matched(scan: Scan, fields: Sequence[Field]) -> Sequence[Field | None]:
+    """A plain file's columns meet the table's by name, unless they have Hive 1's (ORC's SchemaEvolution)."""
+    if all(re.fullmatch(r"_col\d+", field.name) for field in fields):
+        return fields
+    by_name = {field.name.lower(): field for field in fields}
+    return [by_name.get(column.name) for column in scan.table.storage.columns]
 
 
 def _numbered(plain_rows: DataFrame) -> DataFrame:
@@ -154,14 +163,14 @@ def _bucket_code(bucket: str, statement: str) -> str:
     return f"({1 << 29} | shiftleft({bucket}, 16) | {statement})"
 
 
-def _view_columns(scan: Scan, row: StructType, prefix: str, file: str) -> list[str]:
-    """A file's fields meet the table's columns by position, for their names vary within one table."""
+def _view_columns(scan: Scan, fields: Sequence[Field | None], prefix: str, file: str) -> list[str]:
+    """`fields` are in the order of the table's columns. Those of events have names that vary in one table."""
 
     def data_column(position: int) -> str:
         type_ = scan.table.columns[position].type
-        if position >= len(row.fields):
+        field = fields[position] if position < len(fields) else None
+        if field is None:
             return to_sql(Literal(type_, None))
-        field = row.fields[position]
         value = Reference(_as_read(field.type), prefix + quote_name(field.name))
         return to_sql(convert(convert(value, field.type), type_))
 
@@ -227,12 +236,14 @@ def _by_schema(
             raise UnsupportedError(f"{files[0].location} doesn't hold the events of a Hive ACID table")
         yield schema, files
         return
+    by_schema = defaultdict(list)
     for file in files:
         schema = schemas.of(file)
         if [field.name.lower() for field in schema.fields] == _EVENT_FIELDS:
             raise UnsupportedError(f"{file.location} holds ACID events, but is not in a base or a delta")
         if schema.fields:  # Hive writes an empty bucket with no columns.
-            yield schema, (file,)
+            by_schema[schema].append(file)
+    yield from ((schema, tuple(alike)) for schema, alike in by_schema.items())
 
 
 def _finished(file: Unfinished, engine: Engine) -> Entry:
