@@ -8,7 +8,7 @@ from hive2spark.types import model
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import INT
 from hive2spark.udfs import murmur
-from hive2spark.udfs.hive_classes import hive_call
+from hive2spark.udfs.hive_classes import handed_over, hive_call
 from hive2spark.udfs.registry import Invocation, function
 
 _DIFFERS = "Spark's hash() is another hash function."
@@ -27,7 +27,7 @@ def murmur_hash(expressions: Sequence[Expression]) -> Expression:
     """ObjectInspectorUtils.getBucketHashCode of Hive 3."""
     form = murmur.combined([murmur.murmur(f"{{{at}}}", each.type) for at, each in enumerate(expressions)])
     routines = tuple(routine for routine in murmur.ROUTINES if f"{routine.name}(" in form)
-    return Call(INT, form, tuple(expressions), routines=routines)
+    return Call(INT, form, tuple(map(handed_over, expressions)), routines=routines)
 
 
 def bucket_number(expressions: Sequence[Expression], count: int, version: int) -> Expression:

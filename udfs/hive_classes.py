@@ -10,9 +10,12 @@ from collections.abc import Sequence
 
 from hive2spark.types.expressions import Call, Expression, Routine
 from hive2spark.types.model import HiveType
+from hive2spark.types.sql import as_form
 from hive2spark.udfs.arguments import is_constant, placeholders
 
 _PACKAGE = "org.apache.hadoop.hive.ql.udf"
+_DECIMAL = re.compile(r"DECIMAL\((\d+), ?(\d+)\)")
+_TOO_WIDE = "This Spark can give a Java function no decimal of over 20 digits before the point or 18 after it"
 
 # Once initialized with a constant after the first argument, these go on using it. Spark copies a call into
 # each branch of a UNION, where a column may be a constant, and the copies share one instance of the class.
@@ -54,7 +57,24 @@ def hive_call(
     if class_name in _REMEMBER_CONSTANTS:
         arguments = [arguments[0], *map(_kept_variable, arguments[1:])]
     form = f"{routine.name}({placeholders(len(arguments))})"
-    return Call(result, form, tuple(arguments), routines=(routine,), volatile=volatile, spark_differs=differs)
+    if _DECIMAL.search(result.spark):
+        form = f"CAST({form} AS {as_form(result.spark)})"
+    handed = tuple(map(handed_over, arguments))
+    return Call(result, form, handed, routines=(routine,), volatile=volatile, spark_differs=differs)
+
+
+def handed_over(value: Expression) -> Expression:
+    """Spark 3.5 hands Hive's classes every decimal as a decimal(38,18). One that this would spoil fails."""
+    own = as_form(value.type.spark)
+    if all(int(scale) <= 18 and int(digits) - int(scale) <= 20 for digits, scale in _DECIMAL.findall(own)):
+        return value
+    probe = hive_routine("GenericUDFAbs")
+    round_trip = f"CAST(CAST({{0}} AS {_DECIMAL.sub('DECIMAL(38,18)', own)}) AS {own})"
+    form = (
+        f"IF(typeof({probe.name}(0BD)) <> 'decimal(38,18)'"  # Spark settles this when it plans the query.
+        f" OR CAST({round_trip} AS STRING) <=> CAST({{0}} AS STRING), {{0}}, raise_error('{_TOO_WIDE}'))"
+    )
+    return Call(value.type, form, (value,), routines=(probe,))
 
 
 def _kept_variable(value: Expression) -> Expression:

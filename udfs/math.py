@@ -103,7 +103,8 @@ def _abs(call: Invocation) -> Expression:
     elif value.type in (FLOAT, STRING):
         value = convert(value, DOUBLE)
     elif isinstance(value.type, DecimalType) and value.type.precision > _NEGATED_DIGITS:
-        return hive_call("GenericUDFAbs", value.type, (value,), differs="Spark keeps only 34 digits.")
+        form = f"IF({{0}} < 0, CAST(substr(CAST({{0}} AS STRING), 2) AS {value.type.spark}), {{0}})"
+        return Call(value.type, form, (value,), spark_differs="Spark keeps only 34 digits.")
     return Call(value.type, "abs({0})", (value,))
 
 

@@ -14,6 +14,7 @@ from hive2spark.types.casts import cast
 from hive2spark.types.expressions import Aggregate, Call, Expression, Reference, Routine
 from hive2spark.types.model import STRING, is_text
 from hive2spark.udfs.arguments import is_constant, placeholders
+from hive2spark.udfs.hive_classes import handed_over
 from hive2spark.udfs.registry import FUNCTIONS, Function, Invocation, Kind
 
 Definition = Function | JavaFunction | Macro | PythonFunction
@@ -47,12 +48,13 @@ def _java_function(function: JavaFunction, host: Host | None) -> Function:
 
     def bind(call: Invocation) -> Expression:
         result = host.java_function_result(function, _stand_ins(call))
+        arguments = tuple(map(handed_over, call.arguments))
         if kind is Kind.AGGREGATE:
             # Hive leaves DISTINCT within a window to the evaluator, and a user's knows nothing of it.
             form = _form(routine, call, "DISTINCT " if call.distinct and not call.windowed else "")
-            return Aggregate(result, form, call.arguments, routines=(routine,))
+            return Aggregate(result, form, arguments, routines=(routine,))
         return Call(
-            result, _form(routine, call), call.arguments, routines=(routine,), volatile=shape == "volatile"
+            result, _form(routine, call), arguments, routines=(routine,), volatile=shape == "volatile"
         )
 
     return Function(function.name, kind, f"{function.name}(...)", f"The class {function.java_class}.", bind)
