@@ -17,6 +17,7 @@ from hive2spark.errors import ExecutionError
 from hive2spark.runtime.failures import java_cause
 from hive2spark.runtime.jvm import java_class
 from hive2spark.runtime.metastore_database import check_database, names_database_server
+from hive2spark.runtime.metastore_hive3 import FOR_INSERT_ONLY
 from hive2spark.runtime.metastore_thrift import Struct, decode, encode
 
 TRASH_INTERVAL = "fs.trash.interval"
@@ -46,7 +47,12 @@ class Client:
         self._lock = threading.Lock()
 
     def call(self, method: str, *arguments: Any) -> Any:
-        return self._on_thread(lambda: getattr(self._connected(), method)(*arguments))
+        try:
+            return self.with_connection(lambda client: getattr(client, method)(*arguments))
+        except ExecutionError as error:
+            if method in FOR_INSERT_ONLY and "insert-only" in error.message:
+                return self.with_connection(lambda client: FOR_INSERT_ONLY[method](client, *arguments))
+            raise
 
     def with_connection(self, action: Callable[[Any], Any]) -> Any:
         """Do something with the client that is no plain call of one of its methods."""

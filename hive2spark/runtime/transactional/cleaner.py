@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from hive2spark.catalog.model import Table
 from hive2spark.runtime.destinations import location_of
-from hive2spark.runtime.files import Entry, Files
+from hive2spark.runtime.files import Entry
 from hive2spark.runtime.transactional.delta_log import Snapshot
-from hive2spark.runtime.transactional.importing import is_delta_file
+from hive2spark.runtime.transactional.importing import delta_files
 from hive2spark.runtime.transactional.registry import Registry
 
 if TYPE_CHECKING:
@@ -32,19 +32,13 @@ def clean(table: Table, engine: Engine) -> None:
         since = snapshot.retained_since
         if any(record.started / 1000 < since + _MARGIN for record in registry.records(latch)):
             return
-    old = [file for file in _delta_files(root, engine.files) if file.modified_ns / 1e9 < since]
+    old = [file for file in delta_files(root, engine.files) if file.modified_ns / 1e9 < since]
     if old:
         old = _other_than(snapshot.names_on_disk(snapshot.files), old)
     if old:
         old = _other_than(snapshot.names_on_disk(snapshot.removed_files()), old)
     for file in old:
         engine.files.remove(file.location)
-
-
-def _delta_files(root: str, files: Files) -> list[Entry]:
-    top = files.visible_entries(root)
-    below = [file for it in top if it.is_folder and len(it.name) == 2 for file in files.entries(it.location)]
-    return [entry for entry in top + below if is_delta_file(entry.location, root)]
 
 
 def _other_than(names: set[str], files: list[Entry]) -> list[Entry]:

@@ -7,22 +7,39 @@ a column is read by its name or else by its place, and converted as Hive convert
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 
 from hive2spark.catalog.model import Table
 from hive2spark.catalog.partition_names import DEFAULT_PARTITION, partition_name
-from hive2spark.errors import ExecutionError
+from hive2spark.errors import ExecutionError, UnsupportedError
 from hive2spark.quoting import quote_name, quote_text
 from hive2spark.runtime import jvm
 from hive2spark.runtime.layouts import with_leaves
 from hive2spark.runtime.transactional.delta_log import Commit, Json, Key, Snapshot
 from hive2spark.types.casts import convert
-from hive2spark.types.expressions import Literal, Reference
-from hive2spark.types.model import DATE, INTEGRALS, STRING, CharType, Field, HiveType
+from hive2spark.types.expressions import Call, Expression, Literal, Reference
+from hive2spark.types.instants import at_later_offset
+from hive2spark.types.model import (
+    DATE,
+    INTEGRALS,
+    STRING,
+    TIMESTAMP,
+    ArrayType,
+    CharType,
+    Field,
+    HiveType,
+    MapType,
+    Primitive,
+    StructType,
+)
+from hive2spark.types.nesting import each_element, each_entry, members, rebuilt
 from hive2spark.types.parsing import parse_type
-from hive2spark.types.sql import to_sql
+from hive2spark.types.sql import fused, to_sql
 from hive2spark.types.text import presented
 
+_WALL_CLOCK = Primitive("timestamp_ntz", "TIMESTAMP_NTZ")
+"""As in ORC, a timestamp reads the same in every zone."""
 _HIVE_TYPE = "hive2spark.type"
 # Hive's names may hold any character, and a column may be renamed.
 _MAPPED = {"delta.columnMapping.mode": "name"}
@@ -66,7 +83,10 @@ def define(table: Table, snapshot: Snapshot, commit: Commit) -> None:
         else _new_field(column)
         for column, place in zip(held_columns(table), places, strict=True)
     ]
-    commit.define(fields, [it.name for it in table.partition_columns], _configuration(table, snapshot))
+    configuration = _configuration(table, snapshot)
+    if any(_held_type(column.type) != column.type for column in table.storage.columns):
+        configuration["delta.feature.timestampNtz"] = "supported"
+    commit.define(fields, [it.name for it in table.partition_columns], configuration)
 
 
 def read_values(table: Table, snapshot: Snapshot) -> list[str]:
@@ -99,9 +119,11 @@ def as_written(table: Table, values: Sequence[str], partition_texts: Sequence[st
         from_text(text, column.type) if _is_typed(column) else text
         for column, text in zip(table.partition_columns, partition_texts, strict=True)
     )
-    return [
-        f"{sql} AS {quote_name(it.name)}" for sql, it in zip([*values, *keys], table.columns, strict=True)
-    ]
+    held = (
+        sql if _held_type(it.type) == it.type else f"CAST({sql} AS {_held_type(it.type).spark})"
+        for sql, it in zip(values, table.storage.columns, strict=True)
+    )
+    return [f"{sql} AS {quote_name(it.name)}" for sql, it in zip([*held, *keys], table.columns, strict=True)]
 
 
 def key_of(table: Table, values: Sequence[str]) -> Key:
@@ -131,10 +153,27 @@ def _is_typed(partition_column: Field) -> bool:
 
 
 def _converted(stored: Field, target: HiveType) -> Reference:
-    """A char is stored with its padding."""
-    as_text = with_leaves(stored.type, lambda leaf: STRING if isinstance(leaf, CharType) else leaf)
-    value = convert(Reference(as_text, quote_name(stored.name)), stored.type)
+    value = _as_queried(Reference(stored.type, quote_name(stored.name)))
     return Reference(target, to_sql(convert(value, target)))
+
+
+def _held_type(type_: HiveType) -> HiveType:
+    return with_leaves(type_, lambda leaf: _WALL_CLOCK if leaf == TIMESTAMP else leaf)
+
+
+def _as_queried(value: Expression) -> Expression:
+    """A stored value, with its chars trimmed and its timestamps put in the session's zone."""
+    type_ = value.type
+    if with_leaves(_held_type(type_), lambda leaf: STRING if isinstance(leaf, CharType) else leaf) == type_:
+        return value
+    if isinstance(type_, ArrayType):
+        return each_element(value, _as_queried)
+    if isinstance(type_, MapType):
+        return each_entry(value, _as_queried, _as_queried)
+    if isinstance(type_, StructType):
+        return fused(lambda it: rebuilt(it, type_, [_as_queried(part) for part in members(it)]), value)
+    form = at_later_offset("CAST({0} AS TIMESTAMP)") if type_ == TIMESTAMP else "rtrim({0})"
+    return Call(type_, form, (value,))
 
 
 def _places(table: Table, snapshot: Snapshot) -> list[int | None]:
@@ -155,7 +194,7 @@ def _places(table: Table, snapshot: Snapshot) -> list[int | None]:
 
 def _new_field(column: Field) -> Json:
     type_ = json.loads(
-        jvm.java_class("org.apache.spark.sql.types.DataType").fromDDL(column.type.spark).json()
+        jvm.java_class("org.apache.spark.sql.types.DataType").fromDDL(_held_type(column.type).spark).json()
     )
     return {"name": column.name, "type": type_, "nullable": True, "metadata": {_HIVE_TYPE: str(column.type)}}
 
@@ -164,7 +203,12 @@ def _hive_type(field: Json) -> HiveType:
     """Another program's table has only Spark's types."""
     spark_types = jvm.java_class("org.apache.spark.sql.types.DataType")
     declared = field["metadata"].get(_HIVE_TYPE)
-    return parse_type(declared or spark_types.fromJson(json.dumps(field["type"])).catalogString())
+    if declared:
+        return parse_type(declared)
+    name = spark_types.fromJson(json.dumps(field["type"])).catalogString()
+    if re.search(r"\btimestamp\b(?!:)", name):
+        raise UnsupportedError(f"The Delta column {field['name']} holds instants, which Hive has no type for")
+    return parse_type(re.sub(r"\btimestamp_ntz\b(?!:)", "timestamp", name))
 
 
 def _configuration(table: Table, snapshot: Snapshot) -> dict[str, str]:

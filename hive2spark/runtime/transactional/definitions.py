@@ -22,7 +22,7 @@ from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.alignment import begin, stage_alignment, stored_rows
 from hive2spark.runtime.transactional.delta_log import LOG_FOLDER, Key
 from hive2spark.runtime.transactional.hive_layout import holds_acid_folders
-from hive2spark.runtime.transactional.importing import import_folders
+from hive2spark.runtime.transactional.importing import has_commits, import_folders, refuse_lookalikes
 from hive2spark.runtime.transactional.inserts import new_table
 from hive2spark.runtime.transactional.migration_notes import discard_old_folder, refuse_if_left_behind
 from hive2spark.runtime.transactional.registry import STATE_FOLDER, Claim, LockType, Ticket
@@ -71,6 +71,7 @@ def _create(table: Table, engine: Engine) -> None:
     if holds_acid_folders(location, len(table.partition_columns), files):
         catalog.create_table(_over_acid_folders(table))
         return
+    refuse_lookalikes(location, files)
     catalog.as_read(table)
     had_folder = files.exists(location)
     try:
@@ -110,7 +111,8 @@ def _convert(step: steps.AlterTable, engine: Engine) -> None:
     """The entry changes first, so that no reader takes Delta's files for the plain table's."""
     old, catalog, files = require_writable(step.table), engine.context.catalog, engine.files
     location = location_of(old)
-    if files.exists(f"{location}/{LOG_FOLDER}"):
+    refuse_lookalikes(location, files)
+    if has_commits(location, files):
         raise ExecutionError(f"{location} already holds a Delta table, so its plain files can't be converted")
     new = as_delta(step.new)
     with Transaction(old, Claim("ALTER TABLE", LockType.EXCLUSIVE), engine) as transaction:
@@ -122,7 +124,7 @@ def _convert(step: steps.AlterTable, engine: Engine) -> None:
             stage_alignment(new, transaction)
             transaction.commit()
         except BaseException:
-            if not files.exists(f"{location}/{LOG_FOLDER}/{0:020}.json"):
+            if not has_commits(location, files):
                 transaction.discard_files()
                 files.remove(f"{location}/{LOG_FOLDER}")
                 catalog.alter_table(new, old)

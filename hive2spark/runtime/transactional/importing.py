@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING
 from pyspark.sql import DataFrame
 
 from hive2spark.catalog.model import Table
+from hive2spark.errors import ExecutionError
 from hive2spark.plan.queries import Scan, column_name
 from hive2spark.runtime.file_scans import read_sources
+from hive2spark.runtime.files import Entry, Files
 from hive2spark.runtime.sources import Source
 from hive2spark.runtime.transactional import columns
+from hive2spark.runtime.transactional.delta_log import LOG_FOLDER
 from hive2spark.runtime.transactional.hive_folders import AcidState, acid_state
 from hive2spark.runtime.transactional.hive_layout import holds_acid_folders
 from hive2spark.runtime.transactional.hive_reader import read_acid
@@ -30,8 +33,24 @@ _DELTA_FILE = re.compile(
 )
 
 
-def is_delta_file(location: str, root: str) -> bool:
-    return location.startswith(root) and bool(_DELTA_FILE.fullmatch(location[len(root) :]))
+def delta_files(root: str, files: Files) -> list[Entry]:
+    """Those in a table's folder that are named as Delta names its own."""
+    top = files.visible_entries(root)
+    below = [file for it in top if it.is_folder and len(it.name) == 2 for file in files.entries(it.location)]
+    return [entry for entry in top + below if _DELTA_FILE.fullmatch(entry.location.removeprefix(root))]
+
+
+def refuse_lookalikes(root: str, files: Files) -> None:
+    """Before a folder's first import, which would pass them over."""
+    if not has_commits(root, files) and (found := delta_files(root, files)):
+        raise ExecutionError(
+            f"{found[0].location} is named like a file of Delta's, but no Delta table is there",
+            hint="If a CREATE TABLE that was killed left it, remove it. Otherwise give it another name.",
+        )
+
+
+def has_commits(root: str, files: Files) -> bool:
+    return any(entry.name.endswith(".json") for entry in files.visible_entries(f"{root}/{LOG_FOLDER}"))
 
 
 def raw_scan(table: Table) -> Scan:
@@ -60,13 +79,17 @@ def import_files(
 def import_folders(places: Sequence[Source], transaction: Transaction) -> None:
     """Add the rows that these folders hold. Their files stay as they are."""
     table, engine, root = transaction.table, transaction.engine, transaction.snapshot.location
+    # An import that was killed may have left files of its own.
+    unfinished = (
+        set() if transaction.snapshot.exists else {it.location for it in delta_files(root, engine.files)}
+    )
     sources, acid = [], []
     for place in places:
         folder = str(place.storage.location)
         if holds_acid_folders(folder, 0, engine.files):
             acid.append(place)
         else:
-            found = (it for it in engine.files.data_files(folder) if not is_delta_file(it.location, root))
+            found = (it for it in engine.files.data_files(folder) if it.location not in unfinished)
             sources.append(replace(place, files=tuple(found)))
     import_files(sources, transaction, BASE_TAGS)
     if acid:

@@ -211,7 +211,7 @@ def _verified(read: DataFrame, written: DataFrame, table: Table) -> Checksum:
 
 
 def _checksum(rows: DataFrame) -> Checksum:
-    text = "to_json(struct(*), map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'))"
+    text = "to_json(struct(*), map('timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
     totals = rows.selectExpr(f"xxhash64({text}) AS hash").selectExpr(
         "count(*)", "sum(CAST(hash AS DECIMAL(38, 0)))"
     )
