@@ -9,7 +9,7 @@ import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from hive2spark.cli.subcommands import SUBCOMMANDS
@@ -19,14 +19,19 @@ from hive2spark.settings.secrets import redact
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    debug = "--debug" in arguments or "-debug" in arguments
-    _prepare_process(debug)
     subcommand = SUBCOMMANDS.get(arguments[0]) if arguments else None
     module, arguments = (
         (subcommand.module, arguments[1:]) if subcommand else ("hive2spark.cli.hive", arguments)
     )
+    return run_command(lambda given: import_module(module).main(given), arguments)
+
+
+def run_command(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:
+    """A process's whole work: every failure becomes a message and an exit code."""
+    debug = "--debug" in arguments or "-debug" in arguments
+    _prepare_process(debug)
     try:
-        return int(import_module(module).main(arguments))
+        return command(arguments)
     except HiveError as error:
         print(error, file=sys.stderr)
         return error.exit_code

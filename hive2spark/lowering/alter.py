@@ -15,10 +15,10 @@ from hive2spark.lowering import alter_partitions, partitions
 from hive2spark.lowering import table_rules as rules
 from hive2spark.lowering.alter_storage import altered_storage
 from hive2spark.lowering.dispatch import lower
-from hive2spark.lowering.maintenance import concatenate
 from hive2spark.lowering.transactions import compact
 from hive2spark.plan import definitions as steps
 from hive2spark.plan.base import Plan
+from hive2spark.plan.maintenance import concatenate
 from hive2spark.syntax import ddl_alter as nodes
 from hive2spark.types.conversions import implicitly_convertible
 
@@ -55,9 +55,7 @@ def _alter(statement: nodes.Alter, context: Context) -> Plan:
         case nodes.Concatenate():
             if statement.partition:
                 spec = partitions.full_spec(table, statement.partition, context)
-            return concatenate(
-                table, partitions.existing_partition(table, spec, context) if spec else None, context
-            )
+            return concatenate(table, partitions.existing_partition(table, spec, context) if spec else None)
         case nodes.Compact(kind):
             return compact(table, statement.partition, kind, context)
     return alter_partitions.lower_action(statement, table, context)

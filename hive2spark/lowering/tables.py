@@ -9,7 +9,7 @@ from hive2spark.catalog.model import Constraint, Storage, Table, TableKind
 from hive2spark.catalog.serde_columns import METASTORE_SERDES
 from hive2spark.catalog.statistics import OF_NO_DATA
 from hive2spark.context import Context
-from hive2spark.errors import ExecutionError, SemanticError
+from hive2spark.errors import SemanticError
 from hive2spark.lowering import table_rules as rules
 from hive2spark.lowering.databases import existing_database
 from hive2spark.lowering.dispatch import lower
@@ -185,12 +185,9 @@ def _drop(statement: DropTable, context: Context) -> Plan:
     table = context.find_table(statement.name) if lenient else context.table(statement.name)
     if table is None:
         return Plan()
-    if (table.kind is TableKind.VIEW) == statement.view:
-        return Plan((steps.DropTable(table, statement.purge),))
-    if statement.if_exists:
-        return Plan()
-    wrong = "a base table with DROP VIEW" if statement.view else "a view with DROP TABLE"
-    raise ExecutionError(f"Cannot drop {wrong}", offset=statement.name.offset)
+    return steps.drop_table(
+        table, statement.view, statement.if_exists, statement.purge, statement.name.offset
+    )
 
 
 @lower.register

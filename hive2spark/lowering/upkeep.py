@@ -6,23 +6,22 @@ from dataclasses import replace
 
 from hive2spark.catalog import formats
 from hive2spark.catalog.model import Table, TableKind
-from hive2spark.catalog.partition_names import partition_values
 from hive2spark.context import Context
 from hive2spark.errors import SemanticError, UnsupportedError
 from hive2spark.lowering import partitions
 from hive2spark.lowering.dispatch import lower
-from hive2spark.lowering.maintenance import truncate
 from hive2spark.lowering.queries import compile_query
 from hive2spark.lowering.table_rules import check_known
 from hive2spark.plan.base import Plan
 from hive2spark.plan.definitions import CheckPartitions, GatherStatistics
+from hive2spark.plan.maintenance import truncate
+from hive2spark.plan.partitions import rows_tell_partition
 from hive2spark.plan.queries import Query
 from hive2spark.quoting import quote_name, quote_text
 from hive2spark.settings.store import Settings
 from hive2spark.syntax.ddl_maintenance import Analyze, CheckTable, Truncate
 from hive2spark.syntax.dialect import HiveParser
 from hive2spark.syntax.parser import parse
-from hive2spark.types.model import DATE, INTEGRALS, STRING, Field, VarcharType
 
 
 @lower.register
@@ -37,9 +36,9 @@ def _truncate(statement: Truncate, context: Context) -> Plan:
     if statement.columns:
         return _truncate_columns(statement.columns, table, spec, context)
     if not table.partition_columns:
-        return truncate(table, None, context)
+        return truncate(table, None)
     found = partitions.matching_partitions(table, spec, context)
-    return truncate(table, found, context) if found else Plan()
+    return truncate(table, found) if found else Plan()
 
 
 def _truncate_columns(names: tuple[str, ...], table: Table, spec: partitions.Spec, context: Context) -> Plan:
@@ -82,24 +81,10 @@ def _analyze(statement: Analyze, context: Context) -> Plan:
         message = "Table is partitioned and partition specification is needed"
         raise SemanticError(message, code=10115, offset=offset)
     names = partitions.matching_names(table, spec, context) if table.partition_columns else []
-    countable = statement.scan and not table.transactional and _rows_tell_partition(table, context)
+    countable = statement.scan and not table.transactional and rows_tell_partition(table, context)
     counts = _row_counts(table, spec, context) if countable else None
     headers = tuple(replace(column, name=f"{table.name}.{column.name}") for column in table.columns)
     return Plan((GatherStatistics(table, tuple(names), counts),), headers)
-
-
-def _rows_tell_partition(table: Table, context: Context) -> bool:
-    """They don't where two folders, such as `hour=7` and `hour=07`, may give one value."""
-    names = context.catalog.partition_names(table) if table.partition_columns else []
-    values = zip(*map(partition_values, names), strict=True)
-    default = partitions.default_partition(context)
-    pairs = zip(table.partition_columns, values, strict=False)
-    return all(_spelt_as_cast(set(texts) - {default}, column) for column, texts in pairs)
-
-
-def _spelt_as_cast(texts: set[str], column: Field) -> bool:
-    plain = column.type in (STRING, DATE, *INTEGRALS) or isinstance(column.type, VarcharType)
-    return plain and all(str(partitions.read_as(text, column)) == text for text in texts)
 
 
 def _row_counts(table: Table, spec: partitions.Spec, context: Context) -> Query:

@@ -41,7 +41,7 @@ def _create_view(statement: CreateView, context: Context) -> Plan:
         owner=context.user,
     )
     if old and statement.or_replace:
-        return Plan((steps.AlterTable(old, _replacement(old, view, context)),))
+        return Plan((steps.AlterTable(old, steps.replaced_view(old, view, context)),))
     if statement.must_exist:
         message = f"Cannot ALTER VIEW AS SELECT: the view {view.qualified_name} does not exist"
         raise SemanticError(message, code=10216, offset=statement.name.offset)
@@ -99,18 +99,3 @@ def _split(columns: tuple[Field, ...], names: tuple[str, ...]) -> tuple[tuple[Fi
     if start == 0:
         raise SemanticError("At least one non-partitioning column must be present in view", code=10092)
     return columns[:start], columns[start:]
-
-
-def _replacement(old: Table, view: Table, context: Context) -> Table:
-    if old.kind is not TableKind.VIEW:
-        raise SemanticError(f"Existing table is not a view: {old.qualified_name}", code=10218)
-    if old.partition_columns not in ((), view.partition_columns) and context.catalog.partition_names(old):
-        message = f"The view {old.qualified_name} has partitions, so its partition columns must stay"
-        raise SemanticError(message, code=10217)
-    return replace(
-        view,
-        storage=replace(old.storage, columns=view.storage.columns),
-        properties={**old.properties, **view.properties},
-        owner=old.owner,
-        created=old.created,
-    )

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from hive2spark.catalog.model import Constraint, Database, Partition, Table
-from hive2spark.plan.base import Step
+from hive2spark.catalog.model import Constraint, Database, Partition, Table, TableKind
+from hive2spark.errors import ExecutionError, SemanticError
+from hive2spark.plan.base import Plan, Step
 from hive2spark.plan.queries import Query
 
 if TYPE_CHECKING:
@@ -112,6 +113,30 @@ class AddConstraint(TableChange):
 @dataclass(frozen=True)
 class DropConstraint(TableChange):
     name: str
+
+
+def replaced_view(old: Table, view: Table, context: Context) -> Table:
+    if old.kind is not TableKind.VIEW:
+        raise SemanticError(f"Existing table is not a view: {old.qualified_name}", code=10218)
+    if old.partition_columns not in ((), view.partition_columns) and context.catalog.partition_names(old):
+        message = f"The view {old.qualified_name} has partitions, so its partition columns must stay"
+        raise SemanticError(message, code=10217)
+    return replace(
+        view,
+        storage=replace(old.storage, columns=view.storage.columns),
+        properties={**old.properties, **view.properties},
+        owner=old.owner,
+        created=old.created,
+    )
+
+
+def drop_table(table: Table, as_view: bool, if_exists: bool, purge: bool, offset: int | None = None) -> Plan:
+    if (table.kind is TableKind.VIEW) == as_view:
+        return Plan((DropTable(table, purge),))
+    if if_exists:
+        return Plan()
+    wrong = "a base table with DROP VIEW" if as_view else "a view with DROP TABLE"
+    raise ExecutionError(f"Cannot drop {wrong}", offset=offset)
 
 
 def apply_change(change: CatalogChange, context: Context) -> None:

@@ -151,3 +151,19 @@ def full_match(pattern: str, text: str) -> bool:
         return re.fullmatch(_INTERSECTION.sub(r"(?:(?=[\1])\2)", pattern), text, re.ASCII) is not None
     except re.error as error:
         raise SemanticError(f"'{pattern}' is not a valid pattern: {error}") from None
+
+
+def rows_tell_partition(table: Table, context: Context) -> bool:
+    """They don't where two folders, such as `hour=7` and `hour=07`, may give one value."""
+    names = context.catalog.partition_names(table) if table.partition_columns else []
+    values = zip(*map(partition_values, names), strict=True)
+    default = default_partition(context)
+    pairs = zip(table.partition_columns, values, strict=False)
+    return all(_spelt_as_cast(set(texts) - {default}, column) for column, texts in pairs)
+
+
+def _spelt_as_cast(texts: set[str], column: Field) -> bool:
+    plain = column.type in (types.STRING, types.DATE, *types.INTEGRALS) or isinstance(
+        column.type, types.VarcharType
+    )
+    return plain and all(str(read_as(text, column)) == text for text in texts)

@@ -6,19 +6,18 @@ from collections.abc import Sequence
 
 from hive2spark.catalog import formats
 from hive2spark.catalog.model import Partition, Table
-from hive2spark.context import Context
 from hive2spark.errors import SemanticError
 from hive2spark.plan.base import Plan
 from hive2spark.plan.transactions import Compact
 from hive2spark.plan.writes import Concatenate, Truncate, require_writable
 
 
-def truncate(table: Table, partitions: Sequence[Partition] | None, context: Context) -> Plan:
+def truncate(table: Table, partitions: Sequence[Partition] | None) -> Plan:
     """Empty these partitions, or a table that has no partition columns."""
     return Plan((Truncate(require_writable(table), tuple(partitions or ())),))
 
 
-def concatenate(table: Table, partition: Partition | None, context: Context) -> Plan:
+def concatenate(table: Table, partition: Partition | None) -> Plan:
     """DDLSemanticAnalyzer.analyzeAlterTablePartMergeFiles"""
     require_writable(table)
     if table.partition_columns and partition is None:
