@@ -1,5 +1,6 @@
 """The Java classes that the metastore names for each file format."""
 
+import re
 from dataclasses import dataclass
 
 LAZY_SIMPLE_SERDE = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
@@ -27,6 +28,8 @@ MULTI_DELIMIT_SERDES = (
     "org.apache.hadoop.hive.serde2.MultiDelimitSerDe",
 )
 LZO_TEXT_INPUT = "com.hadoop.mapred.DeprecatedLzoTextInputFormat"
+# Scripts add these from the old cluster's Hive installation, for SerDes that need no jar here.
+SERDE_JARS = re.compile(r"(hive-hcatalog-core|hive-contrib|json-serde)[^/]*\.jar")
 
 
 @dataclass(frozen=True)

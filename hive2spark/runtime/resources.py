@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import filecmp
 import hashlib
-import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -18,15 +17,13 @@ from urllib.parse import unquote
 
 from pyspark import SparkFiles
 
+from hive2spark.catalog.formats import SERDE_JARS
 from hive2spark.catalog.model import Resource
 from hive2spark.errors import ExecutionError
 from hive2spark.paths import Paths, split_location
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
-
-# Scripts add these from the old cluster's Hive installation, for SerDes that need no jar here.
-_SERDE_JARS = re.compile(r"(hive-hcatalog-core|hive-contrib|json-serde)[^/]*\.jar")
 
 
 def add_resource(resource: Resource, engine: Engine) -> None:
@@ -50,7 +47,7 @@ def use_added_jars(engine: Engine) -> Any:
 
 def _add_jar(uri: str, engine: Engine) -> None:
     if not uri.lower().startswith("ivy:"):
-        if _SERDE_JARS.fullmatch(uri.rpartition("/")[2]) and not _exists(uri, engine):
+        if SERDE_JARS.fullmatch(uri.rpartition("/")[2]) and not _exists(uri, engine):
             return
         uri = _staged_jar(uri, engine).as_uri()
     # The Hive session's own loader would start Spark's metastore client, which takes seconds.
