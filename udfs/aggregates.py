@@ -6,6 +6,7 @@ from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Aggregate, Call, Expression
 from hive2spark.types.model import (
     BIGINT,
+    BOOLEAN,
     DOUBLE,
     INTEGRALS,
     TIMESTAMP,
@@ -16,8 +17,10 @@ from hive2spark.types.model import (
     StructType,
     is_text,
 )
+from hive2spark.types.nesting import each_element, holds_map, members, rebuilt
+from hive2spark.types.sql import fused
 from hive2spark.udfs.arguments import ANYTHING, Accepts, one_of, placeholders
-from hive2spark.udfs.collecting import comparable, holds_map
+from hive2spark.udfs.collecting import comparable
 from hive2spark.udfs.many_rows import MEASURE_OR_TEXT, quantifier, refusal, row_form, row_type, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
 
@@ -55,7 +58,25 @@ def count(call: Invocation) -> Expression:
 def extreme(call: Invocation) -> Expression:
     (value,) = takes(call, _ORDERED)
     name = call.name.lower()
+    if name == "min" and isinstance(value.type, ArrayType | StructType):
+        return Aggregate(value.type, "min_by({0}, {1})", (value, fused(_nulls_last, value)), name=name)
     return Aggregate(value.type, f"{name}({{0}})", (value,), name=name)
+
+
+def _nulls_last(value: Expression) -> Expression:
+    """A key for the order of GenericUDAFMin, where a NULL inside a value is greater than anything."""
+
+    def flagged(part: Expression) -> Expression:
+        key = _nulls_last(part)
+        pair = StructType((Field("missing", BOOLEAN), Field("key", key.type)))
+        return Call(pair, "named_struct('missing', {0} IS NULL, 'key', {1})", (part, key))
+
+    if isinstance(value.type, ArrayType):
+        return each_element(value, flagged)
+    if not isinstance(value.type, StructType):
+        return value
+    keys = [flagged(member) for member in members(value)]
+    return rebuilt(value, row_type(keys), keys)
 
 
 @function("sum", "sum(x)", "The total. A string that isn't a number counts as 0.", Kind.AGGREGATE)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from hive2spark.types import model
 from hive2spark.types.expressions import Aggregate, Call, Expression
-from hive2spark.types.model import ArrayType, Field, HiveType, MapType, StructType
-from hive2spark.types.nesting import each_element, members, rebuilt
+from hive2spark.types.model import ArrayType, Field, MapType, StructType
+from hive2spark.types.nesting import each_element, holds_map, members, rebuilt
 from hive2spark.udfs.arguments import Accepts
 from hive2spark.udfs.many_rows import generic_routine, hive_aggregate, quantifier, row_type, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
@@ -47,15 +47,6 @@ def collect_set(call: Invocation) -> Expression:
 
 def _all(value: Expression) -> Expression:
     return Aggregate(ArrayType(value.type), "collect_list({0})", (value,))
-
-
-def holds_map(type_: HiveType) -> bool:
-    match type_:
-        case ArrayType():
-            return holds_map(type_.element)
-        case StructType():
-            return any(holds_map(field.type) for field in type_.fields)
-    return isinstance(type_, MapType)
 
 
 def comparable(value: Expression) -> Expression:

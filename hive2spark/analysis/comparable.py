@@ -4,15 +4,7 @@ from __future__ import annotations
 
 from hive2spark.types.expressions import Call, Expression
 from hive2spark.types.model import ArrayType, Field, HiveType, MapType, StructType, UnionType
-from hive2spark.types.nesting import each_element, held_fields, members, rebuilt
-
-
-def holds_map(type_: HiveType) -> bool:
-    if isinstance(type_, ArrayType):
-        return holds_map(type_.element)
-    if isinstance(type_, StructType | UnionType):
-        return any(holds_map(field.type) for field in held_fields(type_))
-    return isinstance(type_, MapType)
+from hive2spark.types.nesting import each_element, held_fields, holds_map, members, rebuilt
 
 
 def comparable(value: Expression) -> Expression:

@@ -16,9 +16,11 @@ from hive2spark.errors import SemanticError, did_you_mean
 from hive2spark.syntax.trees import start_of
 from hive2spark.types.expressions import Aggregate, Call, Expression
 from hive2spark.types.literals import TRUE
+from hive2spark.types.model import BIGINT
 from hive2spark.udfs.registry import Kind
 
 _FRAMELESS = ("row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lead", "lag")
+_OF_NULLS_ALONE = {"sum": "0", "avg": "'NaN'"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,13 @@ class _Window:
     order: Sequence[SortKey]
     frame: str = ""
     """Without one, Spark's default is Hive's."""
+
+    @property
+    def slides(self) -> bool:
+        return self.frame.startswith("ROWS") and "UNBOUNDED" not in self.frame
+
+    def from_start(self) -> _Window:
+        return replace(self, frame=f"ROWS BETWEEN UNBOUNDED PRECEDING AND {self.frame.partition(' AND ')[2]}")
 
     def over(self, call: Aggregate) -> Call:
         frameless = call.name in _FRAMELESS
@@ -67,12 +76,22 @@ class Windows:
         )
         environment.compilation.note(value, start_of(call))
 
-        def computed(part: Expression) -> Column | None:
+        def over(frame: _Window, part: Aggregate) -> Column:
+            column = environment.compilation.column(call.name, part.type)
+            self._add(column, frame.over(part), bound.partition)
+            return column
+
+        def computed(part: Expression) -> Expression | None:
             if not isinstance(part, Aggregate):
                 return None
-            column = environment.compilation.column(call.name, part.type)
-            self._add(column, bound.over(part), bound.partition)
-            return column
+            if part.name not in _OF_NULLS_ALONE or not bound.slides:
+                return over(bound, part)
+            # SumAvgEnhancer subtracts from a running total, which is no longer NULL once it has met a value.
+            met = over(bound.from_start(), Aggregate(BIGINT, "count({0})", part.arguments[:1]))
+            rows = over(bound, Aggregate(BIGINT, "count(1)"))
+            empty = f"CAST({_OF_NULLS_ALONE[part.name]} AS {part.type.spark})"
+            form = f"coalesce({{0}}, IF({{1}} > 0 AND {{2}} > 0, {empty}, NULL))"
+            return Call(part.type, form, (over(bound, part), met, rows))
 
         return rewritten(value, computed)
 

@@ -44,7 +44,7 @@ def output_for(
     return Output(
         target,
         replace(query, routines=tuple(routines)),
-        tuple(replace(column, type=it.type) for column, it in zip(storage.columns, written, strict=True)),
+        tuple(map(_as_written, storage.columns, written)),
         tuple(map(to_sql, written)),
         tuple(map(to_sql, keys)),
         next(map(to_sql, buckets), None),
@@ -59,6 +59,11 @@ def assigned(value: Expression, column: Field, context: Context) -> Expression:
     except SemanticError as error:
         error.message += f" (column {column.name})"
         raise
+
+
+def _as_written(column: Field, value: Expression) -> Field:
+    """Equal types may spell a struct's fields differently, and the files need the table's spelling."""
+    return column if value.type == column.type else replace(column, type=value.type)
 
 
 def _written(value: Expression, storage: Storage) -> Expression:

@@ -14,6 +14,7 @@ from hive2spark.runtime.guards import refuse_if_any_protected, refuse_if_protect
 from hive2spark.runtime.jvm import java_class
 from hive2spark.runtime.metastore_client import TRASH_INTERVAL
 from hive2spark.runtime.recovery import settle
+from hive2spark.runtime.spark_caches import forget
 from hive2spark.runtime.transactional.definitions import apply_transactional, concerns_transactions
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ def _change(step: steps.CatalogChange, engine: Engine) -> None:
         apply_transactional(step, engine)
     else:
         steps.apply_change(step, engine.context)
+    if isinstance(step, steps.TableChange):
+        forget(step.table, engine.user_spark)
     if isinstance(step, steps.CreateTable) and step.table.temporary:
         _make_temporary_folder(step.table, engine)
     elif isinstance(step, steps.DropTable) and step.table.temporary:

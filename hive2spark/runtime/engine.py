@@ -90,7 +90,7 @@ class Engine:
         register_routines(query.routines, self)
         with scan_views(query.scans, self):
             frame = self.spark.sql(query.sql)
-        for_size = settings_for_size(input_size(frame), query.sql, self.cores)
+        for_size = settings_for_size(input_size(frame), query.sql)
         self._apply({**spark_settings(self.context.settings), **for_size})
         return frame
 

@@ -26,7 +26,7 @@ def input_size(frame: DataFrame) -> int:
     return total
 
 
-def settings_for_size(size: int, sql: str, cores: int) -> dict[str, str]:
+def settings_for_size(size: int, sql: str) -> dict[str, str]:
     """A small scan is one partition, so with these a whole query over small scans is a single task.
 
     Planning stages, broadcasting and compiling Java would each take longer than the work itself.
@@ -39,5 +39,5 @@ def settings_for_size(size: int, sql: str, cores: int) -> dict[str, str]:
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.maxSinglePartitionBytes": str(2**62),
-        "spark.sql.shuffle.partitions": str(cores),
+        "spark.sql.shuffle.partitions": "1",
     }

@@ -43,9 +43,9 @@ def _map(parser: HiveParser) -> MapType:
 
 
 def _field(parser: HiveParser) -> Field:
-    name = parser.identifier()
+    spelling = parser.take() if parser.at_name() else parser.fail("a name")
     parser.expect(":")
-    field = Field(name, data_type(parser))
+    field = Field(spelling.lower(), data_type(parser), spelling=spelling)
     if parser.accept("comment"):
         parser.string()  # Hive keeps a type as text, which has no place for it.
     return field

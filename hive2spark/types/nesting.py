@@ -42,6 +42,14 @@ def held_fields(type_: StructType | UnionType) -> tuple[Field, ...]:
     )
 
 
+def holds_map(type_: HiveType) -> bool:
+    if isinstance(type_, ArrayType):
+        return holds_map(type_.element)
+    if isinstance(type_, StructType | UnionType):
+        return any(holds_map(field.type) for field in held_fields(type_))
+    return isinstance(type_, MapType)
+
+
 def member(struct: Expression, field: Field) -> Expression:
     return Call(field.type, f"{{0}}.{as_form(quote_name(field.name))}", (struct,), "field")
 

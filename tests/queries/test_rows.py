@@ -12,6 +12,22 @@ insert into m values ('1', 'one'), ('3', 'three'), (null, 'none')
 """
 
 CASES = {
+    "a sliding frame of NULLs alone": (
+        "select k, sum(v) over w, avg(v) over w, sum(v) over (order by k rows between 1 following and "
+        "2 following) from (select stack(5, 1, int(null), 2, 10, 3, null, 4, null, 5, 40) as (k, v)) t "
+        "window w as (order by k rows 1 preceding) order by k",
+        "1 NULL NULL 10; 2 10 10.0 0; 3 10 10.0 40; 4 0 NaN 40; 5 40 40.0 NULL",
+    ),
+    "min puts a NULL inside a value last": (
+        "select min(array(x, g)), min(named_struct('x', x)), max(named_struct('x', x)) from n",
+        '[1,1] {"x":1} {"x":6}',
+    ),
+    "a long chain of CTEs": (
+        "with c0 as (select 1 v), "
+        + ", ".join(f"c{i + 1} as (select v + 1 v from c{i})" for i in range(120))
+        + " select v from c120",
+        "121",
+    ),
     "file order": (
         "select s from n limit 1, 3",
         "b; c; NULL",

@@ -94,13 +94,23 @@ def test_nanoseconds_are_refused_only_where_they_are_read(hive, tmp_path, format
 @pytest.mark.parametrize("stored_as", ["ORC", "PARQUET"])
 def test_columnar_files_are_matched_by_name_and_converted(hive, tmp_path, stored_as):
     assert hive.lines(f"""
-        CREATE TABLE w (n int, c char(4), old date, d decimal(9,2)) STORED AS {stored_as} LOCATION '{tmp_path}';
+        CREATE TABLE w (n int, c char(4), old date, d decimal(9,2)) STORED AS {stored_as}
+        LOCATION '{tmp_path}';
         INSERT INTO w VALUES (7, 'ab', '1500-02-20', 1.5);
         SELECT n, concat(c, '|'), old, d FROM w;
         CREATE EXTERNAL TABLE r (d decimal(9,2), absent string, n bigint) STORED AS {stored_as}
         LOCATION '{tmp_path}';
         SELECT * FROM r
     """) == ["7\tab|\t1500-02-20\t1.50", "1.50\tNULL\t7"]
+
+
+def test_a_struct_field_keeps_its_declared_case(hive, spark, tmp_path):
+    assert hive.lines(f"""
+        CREATE TABLE t (s struct<userId:int,c:char(2)>) STORED AS ORC LOCATION '{tmp_path}';
+        INSERT INTO t SELECT named_struct('userid', 1, 'c', cast('a' as char(2)));
+        SELECT s.USERID FROM t
+    """) == ["1"]
+    assert spark.read.orc(str(tmp_path)).schema["s"].dataType.names == ["userId", "c"]
 
 
 SERDES = {
