@@ -40,17 +40,13 @@ class Caller:
         """A script's file. `/dev/stdin` and `/dev/fd/63` mean something else in each process."""
         return open(path, "rb")
 
-    def new_session(self, **options: Any) -> SessionState:
-        from hive2spark.state import SessionState
+    def served_session(self, **options: Any) -> SessionState | None:
+        """A session on a server's Spark, if a server runs the command."""
+        return None
 
-        return SessionState(folder=os.getcwd(), environment=dict(os.environ), **options)
-
-    def line_reader(self, state: SessionState) -> Callable[[str], str]:
-        """Shows the shell's prompt, and gives what is typed."""
-        from hive2spark.cli.completion import HiveCompleter
-        from hive2spark.cli.shell import prompt_session
-
-        return prompt_session(HiveCompleter(state.engine.context), state.environment).prompt
+    def served_prompt(self, state: SessionState) -> Callable[[str], str] | None:
+        """If a server runs the command: what shows the shell's prompt, and gives what is typed."""
+        return None
 
     @contextmanager
     def handling_signals(self, handle: Callable[[int], None]) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 
 from hive2spark.types import model
@@ -72,6 +73,8 @@ def _like_several(call: Invocation) -> Expression:
 def _in_file(call: Invocation) -> Expression:
     text, path = checked(call, TEXT, one_of(STRING))
     check_constant(call, 1)
+    if (name := literal_text(path)) is not None:  # The JVM's current folder need not be the session's.
+        path = Literal(STRING, posixpath.join(call.folder, name))
     return hive_call("GenericUDFInFile", model.BOOLEAN, (padded(text), path))
 
 

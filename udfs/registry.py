@@ -33,6 +33,7 @@ class Invocation:
     settings: Settings = field(default_factory=Settings)
     database: str = "default"
     user: str = "hive"
+    folder: str = "."
 
 
 Binder = Callable[[Invocation], Expression]

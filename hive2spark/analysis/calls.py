@@ -88,7 +88,12 @@ def apply(name: str, arguments: Sequence[Expression], environment: Environment) 
 def _invocation(name: str, arguments: Sequence[Expression], environment: Environment) -> Invocation:
     context = environment.context
     return Invocation(
-        name, tuple(arguments), settings=context.settings, database=context.database, user=context.user
+        name,
+        tuple(arguments),
+        settings=context.settings,
+        database=context.database,
+        user=context.user,
+        folder=context.paths.current_folder,
     )
 
 

@@ -68,7 +68,7 @@ def bind_script(
     script = Script(
         with_values(in_hive_order(relation), before),
         inputs,
-        _command(node, settings),
+        environment.context.script_preamble + _command(node, settings),
         columns,
         writing,
         reading,

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from hive2spark.caller import caller
 from hive2spark.cli.subcommands import SUBCOMMANDS
@@ -63,6 +64,8 @@ class Parser(argparse.ArgumentParser):
 
 @contextmanager
 def open_session(options: argparse.Namespace) -> Iterator[SessionState]:
+    from hive2spark.state import SessionState
+
     implied = {"hive.session.silent": "true"} if options.silent else {}
     if options.debug:
         implied["hive.root.logger"] = "INFO,console"
@@ -70,10 +73,13 @@ def open_session(options: argparse.Namespace) -> Iterator[SessionState]:
         implied["spark.master"] = options.master
     if options.remote is not None:
         implied["spark.remote"] = options.remote
-    state = caller().new_session(
-        hiveconf=implied | dict(options.hiveconf),
-        variables=dict(options.variables),
-        mappings=options.mappings,
+    given: dict[str, Any] = {
+        "hiveconf": implied | dict(options.hiveconf),
+        "variables": dict(options.variables),
+        "mappings": options.mappings,
+    }
+    state = caller().served_session(**given) or SessionState(
+        folder=os.getcwd(), environment=dict(os.environ), **given
     )
     try:
         yield state

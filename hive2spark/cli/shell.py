@@ -14,6 +14,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import PygmentsLexer
 
 from hive2spark.caller import caller
+from hive2spark.cli.completion import HiveCompleter
 from hive2spark.cli.highlighting import STYLE, HiveLexer
 from hive2spark.cli.signals import Signals
 from hive2spark.context import Context
@@ -29,7 +30,7 @@ def run_shell(interpreter: Interpreter, output: Output, signals: Signals) -> int
     """Read and run statements until `quit` or Ctrl-D, and give the last one's exit code."""
     state = interpreter.state
     context = state.engine.context
-    read = caller().line_reader(state)
+    read = caller().served_prompt(state) or prompt_session(HiveCompleter(context), state.environment).prompt
     code = 0
     while not interpreter.has_quit and signals.received in (None, signal.SIGINT):
         signals.received = None

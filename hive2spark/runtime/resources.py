@@ -7,13 +7,17 @@ from __future__ import annotations
 
 import filecmp
 import hashlib
+import re
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
+from weakref import WeakKeyDictionary
+from zipfile import ZipFile, is_zipfile
 
 from pyspark import SparkFiles
 
@@ -25,16 +29,21 @@ from hive2spark.paths import Paths, split_location
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
 
+_CLASS = re.compile(r"(?!META-INF/|module-info).*\.class")
+
+_lock = threading.RLock()
+_adders: WeakKeyDictionary[Engine, set[Path]] = WeakKeyDictionary()
+"""The sessions that have added something, with their jars."""
+_jar_classes: dict[Path, dict[str, int]] = {}
+
 
 def add_resource(resource: Resource, engine: Engine) -> None:
-    if resource.kind == "jar":
-        _add_jar(resource.uri, engine)
-    elif resource.kind == "file":
-        _add_file(resource.uri, engine)
-    else:
-        _add_archive(resource.uri, engine)
-    if resource not in engine.context.resources:
-        engine.context.resources.append(resource)
+    add = {"jar": _add_jar, "file": _add_file, "archive": _add_archive}[resource.kind]
+    with _lock:
+        _adders.setdefault(engine, set())
+        add(resource.uri, engine)
+        if resource not in engine.context.resources:
+            engine.context.resources.append(resource)
 
 
 def use_added_jars(engine: Engine) -> Any:
@@ -49,7 +58,9 @@ def _add_jar(uri: str, engine: Engine) -> None:
     if not uri.lower().startswith("ivy:"):
         if SERDE_JARS.fullmatch(uri.rpartition("/")[2]) and not _exists(uri, engine):
             return
-        uri = _staged_jar(uri, engine).as_uri()
+        staged = _staged_jar(uri, engine)
+        _refuse_changed_classes(uri, staged, engine)
+        uri = staged.as_uri()
     # The Hive session's own loader would start Spark's metastore client, which takes seconds.
     engine.jvm.org.apache.spark.sql.internal.SessionResourceLoader(engine.spark._jsparkSession).addJar(uri)
     use_added_jars(engine)
@@ -65,6 +76,32 @@ def _staged_jar(uri: str, engine: Engine) -> Path:
         return staged if staged.exists() else fetched.rename(staged)
 
 
+def _refuse_changed_classes(uri: str, jar: Path, engine: Engine) -> None:
+    """Sessions share a class loader, which would go on giving the class of another session's jar."""
+    if jar not in _jar_classes and is_zipfile(jar):
+        with ZipFile(jar) as archive:
+            classes = {it.filename: it.CRC for it in archive.infolist() if _CLASS.fullmatch(it.filename)}
+        for other in _jar_classes.keys() - _adders[engine]:
+            for name, checksum in _jar_classes[other].items():
+                if classes.get(name, checksum) != checksum:
+                    raise ExecutionError(
+                        f"{uri} has another {name} than a jar that an earlier session added to this Spark",
+                        hint="Restart the server, or the program that holds Spark, to load the new one.",
+                    )
+        _jar_classes[jar] = classes
+    _adders[engine].add(jar)
+
+
+def _refuse_if_in_use(name: str, engine: Engine) -> None:
+    """Sessions share the folder of added files, so one must not replace what another is using."""
+    for other in [it for it in _adders if it is not engine]:
+        if name in (it.uri.rstrip("/").rpartition("/")[2] for it in other.context.resources):
+            raise ExecutionError(
+                f"Another open session of this Spark has added a different {name}",
+                hint="Give the file another name, or wait until that session ends.",
+            )
+
+
 def _add_file(uri: str, engine: Engine) -> None:
     """Put it in the folder where Spark runs TRANSFORM's scripts. Executors fetch it from there."""
     context = engine.spark.sparkContext
@@ -72,6 +109,8 @@ def _add_file(uri: str, engine: Engine) -> None:
         target = _spark_folder() / fetched.name
         if fetched.is_file() and target.is_file() and filecmp.cmp(fetched, target, shallow=False):
             return
+        if not (fetched.is_dir() and target.is_dir() and _same_tree(fetched, target)):
+            _refuse_if_in_use(target.name, engine)
         if target.is_dir():
             shutil.rmtree(target)
         for path in (fetched, *fetched.rglob("*")):
@@ -88,9 +127,16 @@ def _add_archive(uri: str, engine: Engine) -> None:
     with _fetched(uri, engine) as fetched:
         staged = _spark_folder() / "_archives" / fetched.name
         staged.parent.mkdir(exist_ok=True)
+        if staged.is_file() and not filecmp.cmp(fetched, staged, shallow=False):
+            _refuse_if_in_use(staged.name + mark + alias, engine)
         fetched.replace(staged)
     _forget(staged.name + mark + alias, context.listArchives, context._jsc.sc().addedArchives())
     context.addArchive(staged.as_uri() + mark + alias)
+
+
+def _same_tree(left: Path, right: Path) -> bool:
+    names = [str(path.relative_to(left)) for path in left.rglob("*") if path.is_file()]
+    return len(filecmp.cmpfiles(left, right, names, shallow=False)[0]) == len(names)
 
 
 def _forget(name: str, known: Iterable[str], added: Any) -> None:
