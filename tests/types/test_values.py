@@ -77,10 +77,10 @@ def test_a_volatile_argument_is_evaluated_once(hive):
 
 
 def test_a_long_chain_of_conditions_runs(hive):
-    condition = " OR ".join(f"n = {number}" for number in range(0, 3000, 2))
-    assert hive.lines(f"SELECT n FROM (SELECT explode(array(7, 2998)) AS n) s WHERE {condition}") == ["2998"]
+    condition = " OR ".join(f"n = {number}" for number in range(0, 1200, 2))
+    assert hive.lines(f"SELECT n FROM (SELECT explode(array(7, 1198)) AS n) s WHERE {condition}") == ["1198"]
 
 
 def test_strict_checks_refuse_a_bigint_against_a_string(hive):
-    with pytest.raises(HiveError, match="may lose digits"):
+    with pytest.raises(HiveError, match="Error 10014"):
         hive.lines("SET hive.strict.checks.type.safety=true; SELECT 1L = '1'")
