@@ -76,7 +76,7 @@ def _altered_table(statement: nodes.Alter, context: Context) -> Table:
 
 
 def _step(old: Table, new: Table, context: Context, *, cascade: bool = False) -> Plan:
-    rules.check_transactional(new, old)
+    rules.check_transactional(new, context, old)
     return Plan(
         (steps.AlterTable(old, replace(new, properties=modified(new.properties, context.user)), cascade),)
     )

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from hive2spark.catalog import formats
 from hive2spark.catalog.model import Constraint, KeyReference, Skew, Table, TableKind
 from hive2spark.context import Context
 from hive2spark.errors import ExecutionError, SemanticError, did_you_mean
+from hive2spark.lowering import acid_rules
 from hive2spark.syntax.ddl_tables import Clustering, Key
 from hive2spark.types.model import Field, is_nested
 
@@ -81,14 +81,13 @@ def with_properties(table: Table, properties: Mapping[str, str]) -> Table:
     return replace(table, kind=kind, properties=properties)
 
 
-def check_transactional(table: Table, old: Table | None = None) -> None:
+def check_transactional(table: Table, context: Context, old: Table | None = None) -> None:
     """TransactionalValidationListener."""
     value = _transactional_value(table)
-    if value == "true":
-        if table.storage.input_format != formats.ORC.input or not table.storage.bucket_columns:
-            raise ExecutionError("A transactional table must be bucketed and stored as ORC")
-        if table.kind is TableKind.EXTERNAL:
-            raise ExecutionError(f"{table.qualified_name} is external, so it can't be transactional")
+    if value == "true" and old and old.transactional:
+        acid_rules.check_alteration(old, table)
+    elif value == "true":
+        acid_rules.check_format(table, context)
     elif old is None and value not in (None, "false"):
         raise ExecutionError("'transactional' property of TBLPROPERTIES may only have value 'true'")
     elif old is not None and value != _transactional_value(old):

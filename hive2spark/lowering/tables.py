@@ -175,7 +175,7 @@ def _finished(table: Table, statement: CreateTable, context: Context) -> Table:
     storage = replace(table.storage, location=location)
     table = replace(table, storage=storage, temporary=statement.temporary, owner=context.user)
     table = rules.with_properties(table, properties)
-    rules.check_transactional(table)
+    rules.check_transactional(table, context)
     return table
 
 

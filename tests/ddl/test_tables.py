@@ -140,7 +140,7 @@ def test_indexes_are_accepted_and_not_kept(ddl):
         ("CREATE TABLE x (a INT) ROW FORMAT DELIMITED LINES TERMINATED BY '|'", 10064, "newline"),
         ("CREATE TABLE x (a INT) STORED AS parket", None, "PARKET"),
         ("CREATE TABLE x (a INT) LOCATION ''", None, "empty"),
-        ("CREATE TABLE x (a INT) TBLPROPERTIES ('transactional'='true')", None, "bucketed"),
+        ("CREATE TABLE x (a INT) TBLPROPERTIES ('transactional'='true')", None, "ORC"),
         ("CREATE TABLE x (a INT, PRIMARY KEY (a) ENABLE NOVALIDATE)", 10326, "DISABLE"),
         ("CREATE TABLE x STORED AS AVRO TBLPROPERTIES ('avro.schema.literal'='{')", None, "Avro schema"),
         ("CREATE TEMPORARY TABLE x (a INT) PARTITIONED BY (p INT)", None, "temporary"),

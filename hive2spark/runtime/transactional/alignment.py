@@ -75,7 +75,6 @@ def stored_rows(
     table: Table, snapshot: Snapshot, files: Sequence[DataFile], partition: Sequence[str] | None = None
 ) -> DataFrame:
     """The files' rows, to be written again. `partition` is Spark SQL for other values than their own."""
-    read = zip(columns.read_values(table, snapshot), table.storage.columns, strict=True)
-    values = [columns.padded(sql, column.type) for sql, column in read]
+    values = columns.kept_values(table, snapshot)
     texts = columns.read_partition_texts(table, snapshot) if partition is None else partition
     return snapshot.frame(files, columns.as_written(table, values, texts))

@@ -98,6 +98,15 @@ def read_values(table: Table, snapshot: Snapshot) -> list[str]:
     ]
 
 
+def kept_values(table: Table, snapshot: Snapshot) -> list[str]:
+    """The same, to be written again. A time that this zone's clocks skip stays as another zone wrote it."""
+    stored = stored_columns(snapshot)
+    return [
+        quote_name(column.name) if Field(column.name, column.type) in stored else padded(sql, column.type)
+        for column, sql in zip(table.storage.columns, read_values(table, snapshot), strict=True)
+    ]
+
+
 def read_partition_texts(table: Table, snapshot: Snapshot) -> list[str]:
     """Spark SQL over the stored columns for each partition value, as the metastore spells it."""
     names = snapshot.metadata["partitionColumns"]

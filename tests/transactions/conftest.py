@@ -1,0 +1,67 @@
+"""Delta statements are slow. With HIVE2SPARK_LONG=1 the tests take their long forms."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from hive2spark.errors import HiveError
+from hive2spark.paths import split_location
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: runs only with HIVE2SPARK_LONG=1")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not os.environ.get("HIVE2SPARK_LONG"):
+        pytest.skip("set HIVE2SPARK_LONG=1")
+
+
+@pytest.fixture
+def hive(hive):
+    hive.run("SET fs.trash.interval=0; SET hive.exec.dynamic.partition.mode=nonstrict")
+    return hive
+
+
+@pytest.fixture
+def rows(hive):
+    """The last statement's rows in order, with `|` between their values."""
+    return lambda script: sorted(line.replace("\t", "|") for line in hive.run(script)[-1].lines)
+
+
+@pytest.fixture
+def refusal(hive):
+    def refusal(script):
+        with pytest.raises(HiveError) as raised:
+            hive.run(script)
+        return raised.value
+
+    return refusal
+
+
+@pytest.fixture
+def table(hive):
+    return lambda name: hive.context.catalog.table(hive.context.database, name)
+
+
+@pytest.fixture
+def folder_of(table):
+    return lambda name: Path(split_location(table(name).storage.location)[2])
+
+
+@pytest.fixture
+def snapshot_of(hive, table):
+    from hive2spark.runtime.transactional.delta_log import Snapshot
+
+    return lambda name: Snapshot(table(name).storage.location, hive.engine.spark)
+
+
+@pytest.fixture
+def other(hive, spark):
+    """A second session, in the same database."""
+    from hive2spark import HiveSession
+
+    with HiveSession(spark) as session:
+        session.run(f"USE {hive.context.database}")
+        yield session
