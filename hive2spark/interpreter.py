@@ -173,13 +173,11 @@ class Interpreter:
             raise HiveError(error.message) from None  # Exit code 1, where -f gives 3.
 
     def _resources(self, command: Resources) -> list[str]:
-        from hive2spark.runtime.resources import add_resource
-
-        engine = self.state.jvm_engine(f"{command.action} {command.kind}".upper())
+        engine = self.state.engine
         if command.action == "add":
             with engine.running():
                 for path in command.paths:
-                    add_resource(Resource(command.kind, path), engine)
+                    engine.add_resource(Resource(command.kind, path))
             return []
         added = engine.context.resources
         chosen = _chosen(added, command, engine.context.paths)

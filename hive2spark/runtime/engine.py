@@ -13,6 +13,7 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 import hive2spark.runtime
+from hive2spark.catalog.model import Resource
 from hive2spark.catalog.temporary import WithTemporaryTables
 from hive2spark.context import Context
 from hive2spark.errors import ExecutionError
@@ -27,6 +28,7 @@ from hive2spark.runtime.files import Files
 from hive2spark.runtime.functions import register_routines
 from hive2spark.runtime.host import SparkHost
 from hive2spark.runtime.metastore import Metastore
+from hive2spark.runtime.resources import add_resource
 from hive2spark.runtime.scans import scan_views
 from hive2spark.runtime.sizing import input_size, settings_for_size
 from hive2spark.settings.keys import spark_settings
@@ -99,6 +101,9 @@ class Engine:
         with as_hive_errors():
             shown = self.frame(select.query).selectExpr(*select.values)
             return jvm.in_session(shown.toDF(*(column.name for column in columns)), self.user_spark)
+
+    def add_resource(self, resource: Resource) -> None:
+        add_resource(resource, self)
 
     def cancel(self) -> None:
         """Stop this session's running jobs. Any thread may call it."""
