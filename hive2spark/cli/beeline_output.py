@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 
+from hive2spark.caller import caller
 from hive2spark.cli.beeline_formats import FORMATS, Display, shown
-from hive2spark.errors import GENERIC_CODE, HiveError, ParseError, SemanticError
+from hive2spark.errors import HiveError
 from hive2spark.output import Answer
 from hive2spark.settings.secrets import redact
+from hive2spark.sql_states import as_server_error
 from hive2spark.types.model import STRING, Field
 
 # They concern a terminal or a connection.
@@ -20,7 +21,6 @@ _WITHOUT_EFFECT = (
     *("autocommit", "autosave", "color", "entirelineascommand", "fastconnect", "isolation", "maxheight"),
     *("maxhistoryrows", "showdbinprompt", "showelapsedtime", "shownestederrs", "showwarnings", "verbose"),
 )
-_SQL_STATES = {10001: "42S02"}
 _COMMANDS_WITH_ROWS = {"set": "set", "dfs": "DFS Output", "list": "resource"}
 
 
@@ -58,7 +58,7 @@ class BeelinePrinter:
         self._statement, self._began, self._held, self._row_count = statement, time.monotonic(), [], None
         if self.prompt and not self.display.silent:
             dots = (". " * len(self.prompt))[: len(self.prompt) - 2]
-            text = redact(statement).replace("\n", f"\n{dots}> ")
+            text = _without_login(redact(statement)).replace("\n", f"\n{dots}> ")
             _print([self.prompt + text + ("" if text.startswith("!") else ";")])
 
     def answer(self, answer: Answer) -> None:
@@ -71,10 +71,10 @@ class BeelinePrinter:
         if self._column():
             self._held.append(text)
         else:
-            print(text, end="", flush=True)
+            print(text, end="", file=caller().out, flush=True)
 
     def write_error(self, text: str) -> None:
-        print(text, end="", file=sys.stderr, flush=True)
+        print(text, end="", file=caller().err, flush=True)
 
     def end(self, failure: HiveError | None) -> None:
         if failure:
@@ -105,17 +105,17 @@ class BeelinePrinter:
         _print(FORMATS[self.display.outputformat]([it.name for it in columns], texts(), self.display))
 
 
+def _without_login(statement: str) -> str:
+    return re.sub(r"(?is)^(!(?:connect|open)\s+\S+).*", r"\1", statement)
+
+
 def error_text(failure: HiveError) -> str:
     """As HiveServer2 words a failure, and then our own lines with its place."""
-    if isinstance(failure, ParseError | SemanticError):
-        code = failure.code or GENERIC_CODE
-        stage, state = "compiling", _SQL_STATES.get(code, "42000")
-    else:
-        code, stage, state = failure.exit_code, "processing", "08S01"
+    message, state, code = as_server_error(failure)
     details = str(failure).removeprefix(failure.headline)
-    return f"Error: Error while {stage} statement: {failure.headline} (state={state},code={code}){details}\n"
+    return f"Error: {message} (state={state},code={code}){details}\n"
 
 
 def _print(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{line}\n" for line in lines)
-    sys.stdout.flush()
+    caller().out.writelines(f"{line}\n" for line in lines)
+    caller().out.flush()

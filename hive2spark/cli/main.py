@@ -9,46 +9,52 @@ import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 
+from hive2spark.caller import caller
 from hive2spark.cli.subcommands import SUBCOMMANDS
 from hive2spark.errors import HiveError
+from hive2spark.server.client import run_on_server
 from hive2spark.settings.secrets import redact
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    _prepare_process(_is_debugging(arguments))
     subcommand = SUBCOMMANDS.get(arguments[0]) if arguments else None
     module, arguments = (
         (subcommand.module, arguments[1:]) if subcommand else ("hive2spark.cli.hive", arguments)
     )
-    return run_command(lambda given: import_module(module).main(given), arguments)
-
-
-def run_command(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:
-    """A process's whole work: every failure becomes a message and an exit code."""
-    debug = "--debug" in arguments or "-debug" in arguments
-    _prepare_process(debug)
     try:
-        return command(arguments)
+        return run_module(module, arguments, may_hand_over=True)
+    finally:
+        if gateway := sys.modules.get("hive2spark.runtime.gateway"):
+            gateway.stop_jvm()
+
+
+def run_module(module: str, arguments: Sequence[str], *, may_hand_over: bool = False) -> int:
+    """A subcommand's exit code. A failure is printed."""
+    try:
+        code = run_on_server(module, arguments) if may_hand_over else None
+        return int(import_module(module).main(arguments)) if code is None else code
     except HiveError as error:
-        print(error, file=sys.stderr)
+        print(error, file=caller().err)
         return error.exit_code
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it once more at exit.
+        with open(os.devnull, "wb") as nowhere:  # The stream is flushed once more when it is closed.
+            os.dup2(nowhere.fileno(), caller().out.fileno())
         return 128 + signal.SIGPIPE
     except Exception as error:
-        print(
-            redact(traceback.format_exc() if debug else f"FAILED: {type(error).__name__}: {error}"),
-            file=sys.stderr,
-        )
+        summary = f"FAILED: {type(error).__name__}: {error}"
+        print(redact(traceback.format_exc() if _is_debugging(arguments) else summary), file=caller().err)
         return 1
-    finally:
-        if gateway := sys.modules.get("hive2spark.runtime.gateway"):
-            gateway.stop_jvm()
+
+
+def _is_debugging(arguments: Sequence[str]) -> bool:
+    return "--debug" in arguments or "-debug" in arguments
 
 
 def _prepare_process(debug: bool) -> None:

@@ -28,6 +28,7 @@ from hive2spark.runtime.files import Files
 from hive2spark.runtime.functions import register_routines
 from hive2spark.runtime.host import SparkHost
 from hive2spark.runtime.metastore import Metastore
+from hive2spark.runtime.reserve import Reserve
 from hive2spark.runtime.resources import add_resource
 from hive2spark.runtime.scans import scan_views
 from hive2spark.runtime.sizing import input_size, settings_for_size
@@ -40,7 +41,11 @@ class Engine:
     """One Hive session on a SparkContext that it may share with others."""
 
     def __init__(
-        self, user_spark: SparkSession, settings: Settings, mappings: Sequence[tuple[str, str]] = ()
+        self,
+        user_spark: SparkSession,
+        settings: Settings,
+        mappings: Sequence[tuple[str, str]] = (),
+        reserve: Reserve | None = None,
     ) -> None:
         if user_spark.conf.get("spark.sql.catalogImplementation", None) != "hive":
             raise ExecutionError(
@@ -50,7 +55,8 @@ class Engine:
         for module in iter_modules(hive2spark.runtime.__path__):
             import_module(f"hive2spark.runtime.{module.name}")  # They register their steps.
         self.user_spark = user_spark
-        self.spark = _private_session(user_spark)
+        self._reserve = reserve
+        self.spark = (reserve and reserve.take()) or _private_session(user_spark)
         """A session of our own on the user's SparkContext, so that the user's settings stay theirs."""
         self.jvm: Any = user_spark._jvm
         self.hadoop_conf: Any = user_spark._jsparkSession.sessionState().newHadoopConf()
@@ -60,6 +66,8 @@ class Engine:
         """Set by `cancel`, for a step that waits rather than runs a job."""
         self._applied: dict[str, str] = {}
         self.metastore = Metastore(self.jvm, self.hadoop_conf)
+        if reserve:
+            self.metastore.client = reserve.metastore_client(self.hadoop_conf)
         user = user_spark.sparkContext.sparkUser()
         paths = Paths(self.hadoop_conf.get("fs.defaultFS"), user=user, mappings=tuple(mappings))
         self.scratch = paths.resolve(f"{settings.text('hive.exec.scratchdir', '/tmp')}/{self._name}")
@@ -114,6 +122,10 @@ class Engine:
         with as_hive_errors():
             self.files.remove(self.scratch)
             self.metastore.close()
+            if self._reserve and not self.context.resources:
+                self._apply({})
+                self._reserve.give_back(self.spark)
+            self.context.resources.clear()
 
     def _apply(self, wanted: dict[str, str]) -> None:
         for key in self._applied.keys() - wanted.keys():

@@ -1,0 +1,143 @@
+"""The server's life: it warms Spark up, accepts clients, and winds down."""
+
+from __future__ import annotations
+
+import io
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from ssl import SSLContext
+
+from hive2spark.caller import caller
+from hive2spark.errors import HiveError
+from hive2spark.interpreter import Interpreter
+from hive2spark.output import Printer
+from hive2spark.runtime.reserve import Reserve
+from hive2spark.script.positions import Script
+from hive2spark.server import channel
+from hive2spark.server.agreement import Agreement
+from hive2spark.server.commands import ServedCommand
+from hive2spark.server.compactor import compaction_interval, keep_compacting
+from hive2spark.server.config import Grants, Limits
+from hive2spark.server.connections import Remote
+from hive2spark.server.log import log, log_fault
+from hive2spark.server.state import ServedState, Workload
+from hive2spark.state import SessionState
+
+_POLL_SECONDS = 0.5
+_ROLLBACK_SECONDS = 60
+_WARM_UP = "SHOW DATABASES; SELECT k, count(*) FROM (SELECT explode(array('a', 'b')) AS k) t GROUP BY k"
+
+
+@dataclass(frozen=True)
+class Doors:
+    """They open before Spark starts, so that a mistake shows at once and an early command waits its turn."""
+
+    folder: Path
+    owner: socket.socket
+    remote: socket.socket
+    password: bytes
+    tls: SSLContext | None
+    beeline: str
+    """The command that connects."""
+
+
+class Server:
+    def __init__(self, own: SessionState, doors: Doors, grants: Grants, limits: Limits) -> None:
+        self._own, self._doors, self._limits = own, doors, limits
+        self._installation = channel.installation()
+        self._compaction_interval = compaction_interval(own.settings)
+        self._reserve = Reserve(own.jvm_engine("hive2spark serve").user_spark)
+        self._workload = Workload(self._reserve)
+        self._agreement = Agreement(own, self._reserve)
+        self._remote = Remote(self._workload, own, doors.password, doors.tls, grants, limits)
+        self._started = time.strftime("%Y-%m-%d %H:%M:%S")
+        self._stop_asked = False
+        self._closed = threading.Event()
+
+    def run(self, announce: Callable[[], None]) -> int:
+        self._warm_up()
+        with caller().handling_signals(self._ask_to_stop):
+            _in_background(self._accept, self._doors.owner, self._serve_owner)
+            _in_background(self._accept, self._doors.remote, self._remote.serve)
+            if self._compaction_interval:
+                _in_background(keep_compacting, self._compaction_interval, self._workload, self._new_state)
+            announce()
+            while not self._stop_asked and self._reserve.is_alive():
+                time.sleep(_POLL_SECONDS)
+            log("Stopping" if self._stop_asked else "Spark has stopped, so the server stops too")
+            self._wind_down()
+        return 0 if self._stop_asked else 1
+
+    def _new_state(self) -> ServedState:
+        own = self._own
+        return ServedState(
+            self._workload, hiveconf=own.settings.initial(), mappings=own.mappings, environment={}
+        )
+
+    def _warm_up(self) -> None:
+        """A metastore that can't be opened fails here, rather than in the first client's statement."""
+        with closing(self._new_state()) as state:
+            printer = Printer(io.StringIO(), io.StringIO(), state.settings)
+            if failure := Interpreter(state).run(Script.of(_WARM_UP), printer):
+                raise HiveError(failure.message, hint=failure.hint)
+        self._workload.statements = 0
+
+    def _ask_to_stop(self, number: int = 0) -> None:
+        self._stop_asked = True
+
+    def _wind_down(self) -> None:
+        workload = self._workload
+        workload.stopping.set()
+        if not workload.wait_until_idle(self._limits.stop_seconds):
+            log("Cancelling the statements that still run")
+        workload.cancelling.set()
+        if not workload.wait_until_idle(_ROLLBACK_SECONDS):
+            log("Some have not ended. A write of theirs is finished or undone at its table's next use.")
+        self._closed.set()
+
+    def _accept(self, listener: socket.socket, serve: Callable[[socket.socket], None]) -> None:
+        while not self._closed.is_set():
+            try:
+                _in_background(serve, listener.accept()[0])
+            except (OSError, RuntimeError) as error:  # There is no file descriptor or thread to spare.
+                if not self._closed.wait(_POLL_SECONDS):
+                    log(f"A connection could not be accepted: {error}")
+
+    def _serve_owner(self, connection: socket.socket) -> None:
+        with closing(channel.Channel(connection)) as line, suppress(OSError):
+            request = line.receive() or {}
+            match request.get("do"):
+                case "run" if request["installation"] != self._installation:
+                    line.send({"declined": "it runs another copy of hive2spark", "in_the_way": False})
+                case "run":
+                    ServedCommand(line, request, self._workload, self._agreement, self._doors.folder).serve()
+                case "status":
+                    line.send(self._status())
+                case "stop":
+                    self._ask_to_stop()
+                    line.send(self._status())
+
+    def _status(self) -> channel.Message:
+        return {
+            "process": os.getpid(),
+            "started": self._started,
+            "stopping": self._stop_asked,
+            "beeline": self._doors.beeline,
+            **self._workload.counts(),
+        }
+
+
+def _in_background(target: Callable[..., None], *arguments: object) -> None:
+    def run() -> None:
+        try:
+            target(*arguments)
+        except Exception:
+            log_fault("Internal error")
+
+    threading.Thread(target=run, daemon=True).start()
