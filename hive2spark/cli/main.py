@@ -9,7 +9,7 @@ import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from hive2spark.caller import caller
@@ -21,23 +21,32 @@ from hive2spark.settings.secrets import redact
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    _prepare_process(_is_debugging(arguments))
     subcommand = SUBCOMMANDS.get(arguments[0]) if arguments else None
     module, arguments = (
         (subcommand.module, arguments[1:]) if subcommand else ("hive2spark.cli.hive", arguments)
     )
+
+    def here_or_on_server(given: Sequence[str]) -> int:
+        code = run_on_server(module, given)
+        return int(import_module(module).main(given)) if code is None else code
+
+    return run_command(here_or_on_server, arguments)
+
+
+def run_command(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:
+    """A process's whole work."""
+    _prepare_process(_is_debugging(arguments))
     try:
-        return run_module(module, arguments, may_hand_over=True)
+        return exit_code_of(command, arguments)
     finally:
         if gateway := sys.modules.get("hive2spark.runtime.gateway"):
             gateway.stop_jvm()
 
 
-def run_module(module: str, arguments: Sequence[str], *, may_hand_over: bool = False) -> int:
-    """A subcommand's exit code. A failure is printed."""
+def exit_code_of(command: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> int:
+    """Every failure becomes a message and an exit code."""
     try:
-        code = run_on_server(module, arguments) if may_hand_over else None
-        return int(import_module(module).main(arguments)) if code is None else code
+        return command(arguments)
     except HiveError as error:
         print(error, file=caller().err)
         return error.exit_code

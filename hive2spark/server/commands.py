@@ -11,12 +11,13 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO, TextIO
 
 from hive2spark.caller import Caller, called_by
-from hive2spark.cli.main import run_module
+from hive2spark.cli.main import exit_code_of
 from hive2spark.errors import UnsupportedError
 from hive2spark.interpreter import CancelledError
 from hive2spark.plan.base import Plan
@@ -161,7 +162,7 @@ class ServedCommand(Caller):
 
     def _outcome(self) -> Message:
         try:
-            code = run_module(self._request["module"], self._request["arguments"])
+            code = exit_code_of(import_module(self._request["module"]).main, self._request["arguments"])
         except _Declined as declined:
             return declined.message
         except SystemExit as exit_:
