@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from hive2spark.analysis import relations
 from hive2spark.analysis.environment import Compilation
+from hive2spark.analysis.partition_patterns import partition_pattern
 from hive2spark.analysis.pruning import prune
 from hive2spark.analysis.relations import Column, Relation, Subquery, columns_in, parts, rewritten
 from hive2spark.analysis.scripts import LAZY_SIMPLE_SERDE
@@ -117,7 +118,16 @@ class Writer:
         )
         view = self._compilation.name(scan.table.name)
         self.scans.append(
-            Scan(view, scan.table, positions, partition_filter, scan.sample, with_file_name, scan.ordered)
+            Scan(
+                view,
+                scan.table,
+                positions,
+                partition_filter,
+                scan.sample,
+                with_file_name,
+                scan.ordered,
+                partition_pattern(scan),
+            )
         )
         return Block([f"FROM {view}"], names, Stage.SELECT)
 

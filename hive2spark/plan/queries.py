@@ -52,6 +52,8 @@ class Scan:
     with_file_name: bool = False
     ordered: bool = False
     """Whether rows must come in the order of partitions and files."""
+    partition_pattern: tuple[str, ...] = ()
+    """For each partition column, the one text that the filter lets pass, or "". The metastore applies it."""
 
 
 @dataclass(frozen=True)

@@ -122,6 +122,11 @@ class Metastore:
     def partition_names(self, table: Table) -> list[str]:
         return sorted(python_strings(self.client.call("listPartitionNames", table.database, table.name, -1)))
 
+    def partition_names_like(self, table: Table, pattern: Sequence[str]) -> list[str]:
+        """At least those with these values, where "" is any. Some databases compare in any case."""
+        names = self.client.call("listPartitionNames", table.database, table.name, java_strings(pattern), -1)
+        return sorted(python_strings(names))
+
     def partitions(self, table: Table, names: Sequence[str]) -> list[Partition]:
         stored = self._stored_partitions(table, names)
         return [partition_as_read(entries.read_partition(stored[name]), table) for name in sorted(stored)]

@@ -61,7 +61,11 @@ def places_of(scan: Scan, engine: Engine) -> list[Source]:
     table, catalog = scan.table, engine.context.catalog
     if not table.partition_columns:
         return [Source(table.storage, {}, (), (), False)]
-    wanted = wanted_partitions(scan, engine, catalog.partition_names(table))
+    if any(scan.partition_pattern):
+        listed = engine.metastore.partition_names_like(table, scan.partition_pattern)
+    else:
+        listed = catalog.partition_names(table)
+    wanted = wanted_partitions(scan, engine, listed)
     values = {partition_values(name): typed for name, typed in wanted.items()}
     partitions = catalog.partitions(table, list(wanted)) if wanted else []
     return [Source(it.storage, it.properties, values[it.values], (), False) for it in partitions]
