@@ -6,6 +6,7 @@ from hive2spark.types import model
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BIGINT, BINARY, DOUBLE, INT, STRING
+from hive2spark.types.text import presented
 from hive2spark.udfs.arguments import BYTES, NULL, PRIMITIVE, TEXT, UP_TO_INT, check_constant, checked
 from hive2spark.udfs.hive_classes import hive_call
 from hive2spark.udfs.registry import Invocation, function
@@ -131,7 +132,7 @@ def _mask(call: Invocation) -> Expression:
     # BaseMaskUDF keeps the kind of type, but not its length or precision.
     if isinstance(given, model.CharType | model.VarcharType):
         widest = model.CharType(255) if isinstance(given, model.CharType) else model.VarcharType(65535)
-        return convert(hive_call(class_name, STRING, arguments), widest)
+        return convert(hive_call(class_name, STRING, [presented(arguments[0]), *arguments[1:]]), widest)
     if given not in (STRING, model.DATE, *model.INTEGRALS):
         return Literal(ANY_DECIMAL if isinstance(given, model.DecimalType) else given, None)
     return hive_call(class_name, given, arguments)

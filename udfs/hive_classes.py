@@ -55,7 +55,7 @@ def hive_call(
 ) -> Call:
     routine = hive_routine(class_name)
     if class_name in _REMEMBER_CONSTANTS:
-        arguments = [arguments[0], *map(_kept_variable, arguments[1:])]
+        arguments = [arguments[0], *map(kept_variable, arguments[1:])]
     form = f"{routine.name}({placeholders(len(arguments))})"
     if _DECIMAL.search(result.spark):
         form = f"CAST({form} AS {as_form(result.spark)})"
@@ -77,7 +77,7 @@ def handed_over(value: Expression) -> Expression:
     return Call(value.type, form, (value,), routines=(probe,))
 
 
-def _kept_variable(value: Expression) -> Expression:
+def kept_variable(value: Expression) -> Expression:
     """The value in a form that Spark never folds, unless it is a constant in every copy."""
     if is_constant(value):
         return value

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from hive2spark.analysis import strict
 from hive2spark.analysis.environment import Environment
 from hive2spark.analysis.scopes import Scope
 from hive2spark.context import Macro
@@ -74,7 +73,6 @@ def invoke(
     *,
     windowed: bool = False,
 ) -> Expression:
-    strict.check_comparison(node.name, arguments, environment.context.settings)
     call = _invocation(node.name, arguments, environment)
     distinct = bool(node.args.get("distinct"))
     return function.bind(replace(call, distinct=distinct, star=_is_count_star(node), windowed=windowed))

@@ -10,7 +10,6 @@ from sqlglot import exp
 
 from hive2spark.analysis import calls, subqueries
 from hive2spark.analysis.environment import Environment
-from hive2spark.analysis.intervals import interval_of
 from hive2spark.analysis.relations import Column, columns_in
 from hive2spark.analysis.scopes import Binding, Scope
 from hive2spark.errors import HiveError, SemanticError, UnsupportedError, did_you_mean
@@ -21,6 +20,7 @@ from hive2spark.types import literals
 from hive2spark.types.casts import cast
 from hive2spark.types.expressions import Expression, Literal
 from hive2spark.types.fields import field_of
+from hive2spark.types.intervals import interval_of
 from hive2spark.types.model import BOOLEAN, STRING, VOID
 
 if TYPE_CHECKING:

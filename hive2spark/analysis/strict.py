@@ -10,10 +10,6 @@ from collections.abc import Sequence
 from hive2spark.catalog.model import Table
 from hive2spark.errors import SemanticError
 from hive2spark.settings.store import Settings
-from hive2spark.types.expressions import Expression
-from hive2spark.types.model import BIGINT, DOUBLE, STRING
-
-_COMPARISONS = frozenset({"=", "<>", "<", "<=", ">", ">=", "<=>"})
 
 
 def check_unlimited_order(settings: Settings, offset: int | None) -> None:
@@ -30,22 +26,16 @@ def check_cartesian_product(settings: Settings, offset: int | None) -> None:
     _check("Cartesian products", ("cartesian.product",), settings, offset)
 
 
-def check_comparison(name: str, arguments: Sequence[Expression], settings: Settings) -> None:
-    if name in _COMPARISONS and {each.type for each in arguments} in ({BIGINT, STRING}, {BIGINT, DOUBLE}):
-        _check("Unsafe compares between different types", ("type.safety",), settings, None, code=10014)
-
-
 def _check(
     what: str,
     checks: Sequence[str],
     settings: Settings,
     offset: int | None,
     detail: str = "",
-    code: int | None = None,
 ) -> None:
     mode = settings.get("hive.mapred.mode")
     keys = [key for check in checks if settings.flag(key := f"hive.strict.checks.{check}")]
     if mode == "strict" or (mode is None and keys):
         remedy = "hive.mapred.mode=nonstrict" if mode else f"{keys[0]}=false"
         message = f"{what} are disabled for safety reasons{detail}"
-        raise SemanticError(message, code=code, offset=offset, hint=f"To allow this, SET {remedy}.")
+        raise SemanticError(message, offset=offset, hint=f"To allow this, SET {remedy}.")

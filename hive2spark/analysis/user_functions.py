@@ -14,7 +14,7 @@ from hive2spark.types.casts import cast
 from hive2spark.types.expressions import Aggregate, Call, Expression, Reference, Routine
 from hive2spark.types.model import STRING, is_text
 from hive2spark.udfs.arguments import is_constant, placeholders
-from hive2spark.udfs.hive_classes import handed_over
+from hive2spark.udfs.hive_classes import handed_over, kept_variable
 from hive2spark.udfs.registry import FUNCTIONS, Function, Invocation, Kind
 
 Definition = Function | JavaFunction | Macro | PythonFunction
@@ -53,6 +53,8 @@ def _java_function(function: JavaFunction, host: Host | None) -> Function:
             # Hive leaves DISTINCT within a window to the evaluator, and a user's knows nothing of it.
             form = _form(routine, call, "DISTINCT " if call.distinct and not call.windowed else "")
             return Aggregate(result, form, arguments, routines=(routine,))
+        if kind is Kind.SCALAR:  # The class may remember an argument that it once saw as a constant.
+            arguments = tuple(map(kept_variable, arguments))
         return Call(
             result, _form(routine, call), arguments, routines=(routine,), volatile=shape == "volatile"
         )

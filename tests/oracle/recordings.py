@@ -15,7 +15,6 @@ class Verdict(Enum):
     SAME = "the same values"
     BOTH_FAIL = "an error in both"
     UNOPTIMIZED = "Hive's answer changes with its plan, and ours is that without the optimizer"
-    PADDED = "a constant decimal, which Hive pads with zeros only if the query needs a job"
     LIMIT = "refused for a documented limit"
     ACCEPTED = "an error in Hive only"
     REFUSED = "an error in hive2spark only"
@@ -23,10 +22,6 @@ class Verdict(Enum):
 
 
 FAULTS = (Verdict.REFUSED, Verdict.WRONG)
-
-
-def _unpadded(text):
-    return text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d+", text) else text
 
 
 @dataclass(frozen=True)
@@ -61,8 +56,6 @@ class Recording:
             return Verdict.BOTH_FAIL
         if ours == hives:
             return Verdict.SAME
-        if isinstance(ours, list) and len(set(ours)) == 1 and [_unpadded(ours[0])] * len(ours) == hives:
-            return Verdict.PADDED
         if ours == self.unoptimized.get(expression):
             return Verdict.UNOPTIMIZED
         if isinstance(ours, str):

@@ -12,6 +12,15 @@ insert into m values ('1', 'one'), ('3', 'three'), (null, 'none')
 """
 
 CASES = {
+    "a fetched constant decimal has no padding": (
+        "select cast(1 as decimal(3,2)), cast(x as decimal(3,2)) from n limit 1",
+        "1 1.00",
+    ),
+    "masks see the padding of a char": (
+        "select trim(mask_last_n(c)), trim(mask_show_last_n(c)) from "
+        "(select cast(x as char(10)) c from n limit 1) t",
+        "1 n",
+    ),
     "a sliding frame of NULLs alone": (
         "select k, sum(v) over w, avg(v) over w, sum(v) over (order by k rows between 1 following and "
         "2 following) from (select stack(5, 1, int(null), 2, 10, 3, null, 4, null, 5, 40) as (k, v)) t "
