@@ -153,7 +153,7 @@ def _check_type_safety(left: HiveType, right: HiveType, settings: Settings) -> N
     strict = settings.flag("hive.strict.checks.type.safety") if mode is None else mode == "strict"
     if strict and {left, right} in ({BIGINT, STRING}, {BIGINT, DOUBLE}):
         raise SemanticError(
-            f"Wrong arguments: comparing {left} with {right} may lose digits, which strict checks forbid",
+            f"Wrong arguments: comparing {left} with {right} may lose digits, and is disabled for safety",
             code=WRONG_ARGUMENTS,
             hint="Cast one side, or turn off hive.strict.checks.type.safety and hive.mapred.mode=strict.",
         )
