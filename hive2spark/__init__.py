@@ -12,6 +12,13 @@ if TYPE_CHECKING:
 __all__ = ["HiveError", "HiveSession", "Result"]
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext hive2spark`"""
+    from hive2spark.magics import HiveMagics
+
+    shell.register_magics(HiveMagics)
+
+
 def __getattr__(name: str) -> Any:
     """The session is imported at first use, so that `--help` is quick."""
     if name not in __all__:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from hive2spark.catalog.draft import Draft
+from hive2spark.catalog.fencing import as_delta
 from hive2spark.catalog.model import Database, Partition, Table
 from hive2spark.catalog.partition_names import partition_name
 from hive2spark.catalog.protocol import Catalog
@@ -14,8 +15,8 @@ from hive2spark.context import Context, Host
 from hive2spark.errors import SemanticError
 from hive2spark.lowering.dispatch import lower
 from hive2spark.paths import Paths
+from hive2spark.plan import definitions as steps
 from hive2spark.plan.base import Plan, Step
-from hive2spark.plan.definitions import CatalogChange, apply_change
 from hive2spark.plan.functions import DefineFunction, DefineMacro, RemoveFunction
 from hive2spark.plan.writes import Load, TableTarget, Write
 from hive2spark.settings.store import Settings
@@ -90,8 +91,12 @@ def make_way(statement: Statement, draft: Draft, database: str) -> None:
 
 def _pretend(step: Step, context: Context) -> None:
     match step:
-        case CatalogChange():
-            apply_change(step, context)
+        case steps.CreateTable(table) if table.transactional:
+            context.catalog.create_table(as_delta(table))
+        case steps.AlterTable(old, new) if new.transactional and not old.transactional:
+            context.catalog.alter_table(old, as_delta(new))
+        case steps.CatalogChange():
+            steps.apply_change(step, context)
         case Write(outputs):
             for output in outputs:
                 if isinstance(output.target, TableTarget):

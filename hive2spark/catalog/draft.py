@@ -42,6 +42,11 @@ class Draft(MemoryCatalog):
             table, {partition_name(names, it.values): it for it in partitions}
         )
 
+    def adopt(self, table: Table) -> None:
+        """Count it as changed, if it exists."""
+        if self.table(table.database, table.name):
+            self._entry(table)
+
     def overlook_table(self, database: str, name: str) -> None:
         """Act as if `base` didn't have it."""
         self.taken.add((database, name))

@@ -1,0 +1,1 @@
+"""`hive2spark translate`: a script's plans as a program over `hive2spark.job`."""

@@ -1,0 +1,193 @@
+"""`%%hive` cells, for IPython and Jupyter. `%load_ext hive2spark` loads them."""
+
+from __future__ import annotations
+
+import keyword
+import os
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from html import escape
+from importlib import import_module
+from itertools import islice
+from numbers import Number
+from typing import TYPE_CHECKING, Any
+
+from IPython.core import magic_arguments
+from IPython.core.error import UsageError
+from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
+from IPython.display import display
+
+from hive2spark.answers import PlanAnswer
+from hive2spark.cli.subcommands import SUBCOMMANDS
+from hive2spark.errors import HiveError
+from hive2spark.output import Answer
+from hive2spark.plan.queries import Select
+from hive2spark.script.positions import Script
+from hive2spark.script.splitting import split
+from hive2spark.session import HiveSession
+from hive2spark.types.model import Field, is_numeric
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+_ROWS_SHOWN = 20
+_LONGEST_VALUE = 200
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The first rows of a result, as Hive prints their values."""
+
+    columns: Sequence[Field]
+    rows: Sequence[Sequence[str | None]]
+    has_more: bool
+
+    @property
+    def _footer(self) -> str:
+        count = f"{len(self.rows):,} row{'' if len(self.rows) == 1 else 's'}"
+        return f"The first {count}. --limit shows more." if self.has_more else count
+
+    def __repr__(self) -> str:
+        rows = [[column.name for column in self.columns], *self.rows]
+        return "\n".join([*("\t".join(map(_shortened, row)) for row in rows), self._footer])
+
+    def _repr_html_(self) -> str:
+        def cell(tag: str, column: Field, text: str | None) -> str:
+            style = f"text-align:{'right' if is_numeric(column.type) else 'left'};white-space:pre-wrap"
+            shown = escape(_shortened(text)).replace("$", "<span>$</span>")  # MathJax would typeset `$x$`.
+            content = f"<i>{shown}</i>" if text is None else shown
+            return f'<{tag} style="{style}" title="{escape(str(column.type))}">{content}</{tag}>'
+
+        head = "".join(cell("th", column, column.name) for column in self.columns)
+        rows = ("".join(cell("td", *it) for it in zip(self.columns, row, strict=True)) for row in self.rows)
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        return f"{table}<small>{self._footer}</small>"
+
+
+def _shortened(text: str | None) -> str:
+    return "NULL" if text is None else text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"
+
+
+class _Cell:
+    """An Output that displays each statement's first rows, and keeps the last result."""
+
+    def __init__(self, session: HiveSession, limit: int) -> None:
+        self._session = session
+        self._limit = limit
+        self.query: DataFrame | None = None
+        self.listing: tuple[Sequence[Field], list[tuple[Any, ...]]] | None = None
+
+    def begin(self, statement: str) -> None:
+        pass
+
+    def answer(self, answer: Answer) -> None:
+        assert isinstance(answer, PlanAnswer)
+        match answer.plan.steps:
+            case (Select() as select,):
+                self._select(select, answer)
+            case _ if rows := [values for values, _ in answer.rows()]:
+                self.query, self.listing = None, (answer.columns, rows)
+                self._show(answer.columns, rows)
+
+    def _select(self, select: Select, answer: PlanAnswer) -> None:
+        """`orders.id` is `id`, as a DataFrame's user expects, unless that makes two columns one."""
+        engine, own = self._session.engine, select.query.columns
+        columns = own if len({it.name for it in own}) == len(own) else answer.columns
+        self.query, self.listing = engine.user_frame(select, columns), None
+        if self._limit:
+            with engine.running():
+                texts = engine.frame(select.query).selectExpr(*select.texts)
+                self._show(columns, texts.limit(self._limit + 1).collect())
+
+    def _show(self, columns: Sequence[Field], rows: Sequence[Sequence[str | None]]) -> None:
+        if self._limit:
+            display(Preview(columns, list(islice(rows, self._limit)), len(rows) > self._limit))
+
+    def write(self, text: str) -> None:
+        sys.stdout.write(text)
+
+    def write_error(self, text: str) -> None:
+        sys.stderr.write(text)
+
+    def end(self, failure: HiveError | None) -> None:
+        if failure and self._session.context.settings.flag("hive.cli.errors.ignore"):
+            print(failure, file=sys.stderr)
+
+
+class _NotebookSession(HiveSession):
+    def run_cell(
+        self, text: str, variables: Mapping[str, object], limit: int, *, keep: bool
+    ) -> DataFrame | None:
+        cell = _Cell(self, limit)
+        with self._using(variables):
+            self._run(list(split(Script.of("\n" + text, "<cell>"))), cell)  # Line 1 is `%%hive`.
+        if keep and cell.listing:
+            columns, rows = cell.listing
+            names = [column.name for column in columns]
+            return self.spark.createDataFrame(rows, ", ".join(f"`{name}` string" for name in names))
+        return cell.query
+
+
+@magics_class
+class HiveMagics(Magics):
+    _session: _NotebookSession | None = None
+
+    @no_var_expand
+    @magic_arguments.magic_arguments()
+    @magic_arguments.argument("variable", nargs="?", help="gets the last result, as a DataFrame")
+    @magic_arguments.argument("--limit", type=int, default=_ROWS_SHOWN, help="rows to show of each result")
+    @line_cell_magic
+    def hive(self, line: str, cell: str | None = None) -> HiveSession | None:
+        """`%%hive` runs a cell of HiveQL on the notebook's `spark`. `%hive` gives the cells' HiveSession."""
+        assert self.shell
+        namespace = self.shell.user_ns
+        if cell is None and line.strip():
+            raise UsageError("%hive takes nothing. Put HiveQL in a %%hive cell.")
+        options = magic_arguments.parse_argstring(self.hive, line)
+        name = options.variable
+        if options.limit < 0 or (name and (not name.isidentifier() or keyword.iskeyword(name))):
+            raise UsageError("Write %%hive [VARIABLE] [--limit ROWS]")
+        try:
+            session = self._session_on(namespace.get("spark"))
+            if cell is None:
+                return session
+            result = session.run_cell(cell, _hivevars(namespace), options.limit, keep=bool(name))
+        except HiveError as error:
+            raise _without_traceback(error) from None
+        if name:
+            namespace[name] = result
+        return None
+
+    @line_magic
+    def hive2spark(self, line: str) -> int:
+        """Run `check`, `translate`, `verify` or `diff` on the notebook's Spark, and give its exit code."""
+        name, *arguments = shlex.split(line) or [""]
+        if name not in ("check", "translate", "verify", "diff"):
+            raise UsageError("Write %hive2spark check|translate|verify|diff ARGUMENTS")
+        try:
+            return int(import_module(SUBCOMMANDS[name].module).main(arguments))
+        except HiveError as error:
+            raise _without_traceback(error) from None
+        except SystemExit as stop:
+            return int(stop.code or 0)
+
+    def _session_on(self, spark: Any) -> _NotebookSession:
+        """A new `spark` gets a new session."""
+        if self._session is None or (spark is not None and spark is not self._session.spark):
+            self._session = _NotebookSession(spark)
+        return self._session
+
+
+def _hivevars(namespace: Mapping[str, object]) -> dict[str, object]:
+    plain = (str, Number, date, os.PathLike)
+    return {name: it for name, it in namespace.items() if not name.startswith("_") and isinstance(it, plain)}
+
+
+def _without_traceback(error: HiveError) -> HiveError:
+    """IPython shows what this method gives, in the place of Python's frames."""
+    error._render_traceback_ = lambda: str(error).split("\n")  # type: ignore[attr-defined]
+    return error

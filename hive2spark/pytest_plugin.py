@@ -1,0 +1,79 @@
+"""The `hive` fixture, for tests of HiveQL scripts. pytest finds it once hive2spark is installed."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from hive2spark.runtime.engine import Engine
+    from hive2spark.session import HiveSession
+
+_OF_THE_REAL_WAREHOUSE = (
+    "HIVE_HOME",
+    "HIVE_CONF_DIR",
+    "HADOOP_CONF_DIR",
+    "YARN_CONF_DIR",
+    "SPARK_CONF_DIR",
+    "SPARK_REMOTE",
+)
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def hive_spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSession]:
+    """A local Spark with a metastore and a warehouse in a temporary folder, whatever hive-site.xml says."""
+    from hive2spark.runtime.derby import derby_url
+    from hive2spark.session import HiveSession
+
+    home = tmp_path_factory.mktemp("home")
+    throw_away = {
+        "spark.master": "local[*]",
+        "fs.defaultFS": "file:///",
+        "hive.metastore.uris": "",
+        "hive.metastore.warehouse.dir": f"file:{home}/warehouse",
+        "javax.jdo.option.ConnectionURL": derby_url(home / "metastore_db"),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HIVE2SPARK_HOME", str(home))
+        for name in _OF_THE_REAL_WAREHOUSE:
+            patch.delenv(name, raising=False)
+        with HiveSession(hiveconf=throw_away, environment=os.environ) as owner:
+            yield owner.spark
+
+
+@pytest.fixture
+def hive(hive_spark: SparkSession) -> Iterator[HiveSession]:
+    """A HiveSession in an empty database. What the test creates in other databases is gone after it."""
+    from hive2spark.session import HiveSession
+
+    with HiveSession(hive_spark) as session:
+        database = f"test_{next(_numbers)}"
+        session.run(f"CREATE DATABASE {database}; USE {database}")
+        with _tidying(session.jvm_engine("The hive fixture")):
+            yield session
+
+
+@contextmanager
+def _tidying(engine: Engine) -> Iterator[None]:
+    """Only the warehouse's own folders go: a LOCATION may be the test's data."""
+    metastore = engine.metastore
+    databases, tables = set(metastore.database_names()), set(metastore.table_names("default"))
+    yield
+    folders = []
+    for name in set(metastore.table_names("default")) - tables:
+        metastore.client.call("dropTable", "default", name, False, True)
+        folders.append(name)
+    for name in set(metastore.database_names()) - databases:
+        metastore.client.call("dropDatabase", name, False, True, True)
+        folders.append(f"{name}.db")
+    if folders and (default := metastore.database("default")):
+        for folder in folders:
+            engine.files.remove(f"{default.location}/{folder}")
