@@ -49,6 +49,7 @@ class StreamingConnection:
         writer_id: str | None = None,
     ) -> None:
         self._session, self._writer_id = session, writer_id
+        self._engine = session.jvm_engine("Streaming")
         self._partition = {name.lower(): str(value) for name, value in (partition or {}).items()}
         name = parse_table_name(table)
         self._name = replace(name, database=name.database or session.context.database)
@@ -57,8 +58,8 @@ class StreamingConnection:
     @property
     def last_committed(self) -> int | None:
         """The number of this writer's latest batch in the table."""
-        with self._session.engine.running():
-            return last_batch(self._target(), self._required_writer_id(), self._session.engine)
+        with self._engine.running():
+            return last_batch(self._target(), self._required_writer_id(), self._engine)
 
     def batch(self, number: int | None = None) -> Batch:
         """Open a transaction. A writer's numbers must rise."""
@@ -94,7 +95,7 @@ class Batch:
     """
 
     def __init__(self, session: HiveSession, target: TableTarget, mark: tuple[str, int] | None) -> None:
-        self._engine, self._target, self._mark = session.engine, target, mark
+        self._engine, self._target, self._mark = session.jvm_engine("Streaming"), target, mark
         with self._engine.running():
             self._ingestion = Ingestion(target, self._engine)
         self._names = [field.name for field in self._ingestion.fields]

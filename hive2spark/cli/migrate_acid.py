@@ -18,8 +18,7 @@ def main(arguments: Sequence[str]) -> int:
     with open_session(options) as state:
         from hive2spark.migration import migrate_acid, undo_migration
 
+        engine = state.jvm_engine("migrate-acid")
         for table in options.tables:
-            print(
-                *(undo_migration if options.undo else migrate_acid)(table, state.engine), sep="\n", flush=True
-            )
+            print(*(undo_migration if options.undo else migrate_acid)(table, engine), sep="\n", flush=True)
     return 0

@@ -19,8 +19,9 @@ from hive2spark.errors import ExecutionError
 from hive2spark.quoting import quote_name, quote_text
 from hive2spark.runtime.connect import ddl, partitions
 from hive2spark.runtime.connect.definitions import definition_properties, partition_properties
-from hive2spark.runtime.connect.entries import Entry, Source, read_entry
+from hive2spark.runtime.connect.entries import Entry, Source, own_properties, read_entry
 from hive2spark.runtime.connect.failures import first_words, refusal
+from hive2spark.runtime.connect.sessions import lazy_sql
 
 _SCRATCH = "hive2spark_scratch_"
 _NOT_FOUND = re.compile(r"\[(TABLE_OR_VIEW_NOT_FOUND|SCHEMA_NOT_FOUND|REQUIRES_SINGLE_PART_NAMESPACE)")
@@ -125,7 +126,9 @@ class SparkCatalog:
         description = self._rows_if_found(f"DESCRIBE TABLE EXTENDED {spark_name}")
         if description is None:
             return None
-        properties = dict(map(tuple, self._rows(f"SHOW TBLPROPERTIES {spark_name}")))
+        properties = own_properties(description) or dict(
+            map(tuple, self._rows(f"SHOW TBLPROPERTIES {spark_name}"))
+        )
         entry = read_entry(*key, spark_name, description, properties)
         self._seen[key] = replace(entry, table=replace(entry.table, temporary=key in self._temporary))
         return self._seen[key].table
@@ -293,7 +296,7 @@ class SparkCatalog:
         return ".".join(map(quote_name, (catalog or self._current, name, *table)))
 
     def _rows(self, sql: str) -> list[Any]:
-        return self._spark.sql(sql).collect()
+        return lazy_sql(sql, self._spark).collect()
 
     def _rows_if_found(self, sql: str) -> list[Any] | None:
         try:

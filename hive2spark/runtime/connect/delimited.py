@@ -1,15 +1,15 @@
-"""LazySimpleSerDe's rules, for a Delta table that was declared as text and has to give a text table's rows."""
+"""LazySimpleSerDe's rules, which a Delta table follows if it was declared as text."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from hive2spark.catalog import formats
 from hive2spark.catalog.model import Table
-from hive2spark.errors import ExecutionError
 from hive2spark.runtime.connect.failures import refusal
 from hive2spark.types import model
 from hive2spark.types.casts import convert
@@ -17,9 +17,12 @@ from hive2spark.types.expressions import Call, Expression
 from hive2spark.types.model import STRING, ArrayType, HiveType, MapType, StructType
 from hive2spark.types.nesting import each_element, each_entry, members, rebuilt
 from hive2spark.types.sql import fused, text_form
+from hive2spark.types.text import serialized
 
 _SEPARATOR_KEYS = ("field.delim", "colelction.delim", "mapkey.delim")
 _DEFAULT_SEPARATORS = "\x01\x02\x03\x04\x05\x06\x07\x08"
+_IN_OTHER_VALUES = re.compile(r"[\w .:+-]")
+"""What the text of a number, a boolean or a time may hold."""
 _NOT_FOLLOWED = (
     "serialization.escape.crlf",
     "serialization.last.column.takes.rest",
@@ -60,43 +63,58 @@ class Delimited:
             _byte(properties["escape.delim"], "\\") if "escape.delim" in properties else None,
         )
 
-    def read_back(self, value: Expression, depth: int = 1) -> Expression:
+    def read_back(self, value: Expression, depth: int = 1, delimiters: str = "") -> Expression:
         """What Hive would read after writing the value. Text that would break up its row stops the job."""
-        type_ = value.type
+        type_, delimiters = value.type, delimiters or self.separators[0]
+        if not model.is_nested(type_):
+            return self._primitive_read_back(value, self.line_breaks + ("" if self.escape else delimiters))
+        inner = partial(self.read_back, depth=depth + 1, delimiters=delimiters + self._separator(depth))
         if isinstance(type_, ArrayType):
-            items = each_element(value, lambda item: self.read_back(item, depth + 1))
-            if not model.is_text(type_.element):
-                return items
-            # One empty item is written as no text at all.
-            empty = "NULL" if self.null == "" else "slice({0}, 1, 0)"
-            return Call(type_, f"IF({{0}} = array(''), {empty}, {{1}})", (value, self._unless_empty(items)))
-        if isinstance(type_, MapType):
-            return self._unless_empty(each_entry(value, *[lambda it: self.read_back(it, depth + 2)] * 2))
-        if isinstance(type_, StructType):
-            return fused(
-                lambda it: rebuilt(it, type_, [self.read_back(x, depth + 1) for x in members(it)]), value
+            # A single item is written with no delimiter, so its text is taken for the whole array's.
+            blank = "{0}[0] = ''" if model.is_text(type_.element) else "false"
+            blank = "size({0}[0]) = 0" if isinstance(type_.element, ArrayType | MapType) else blank
+            single = (
+                f"CASE WHEN {{0}}[0] IS NULL THEN NULL WHEN {blank} THEN slice({{0}}, 1, 0) ELSE {{0}} END"
             )
-        if not model.is_text(type_):
+            return self._unless_empty(
+                Call(type_, f"IF(size({{0}}) = 1, {single}, {{0}})", (each_element(value, inner),))
+            )
+        if isinstance(type_, MapType):
+            of_key = partial(
+                inner, delimiters=delimiters + self._separator(depth) + self._separator(depth + 1)
+            )
+            return self._unless_empty(each_entry(value, of_key, partial(inner, depth=depth + 2)))
+
+        def struct_read_back(struct: Expression) -> Expression:
+            parts = list(map(inner, members(struct)))
+            return rebuilt(parts[0] if len(parts) == 1 else struct, type_, parts)
+
+        return fused(struct_read_back, value)
+
+    def _primitive_read_back(self, value: Expression, breaking: str) -> Expression:
+        if not (model.is_text(value.type) or _IN_OTHER_VALUES.search(breaking) or self.null[-1:].isdigit()):
             return value
-        kept = Call(type_, f"nullif({{0}}, {text_form(self.null)})", (value,))
+        form = f"IF({{1}} = {text_form(self.null)}, NULL, {{0}})"
         if self.escape and self.escape in self.null:
-            kept = value  # It is written escaped, and so no longer looks like NULL.
-        breaking = self.line_breaks + ("" if self.escape else self.separators[:depth])
-        if not breaking:
-            return kept
-        pattern = text_form("[" + "".join(f"\\x{ord(it):02x}" for it in breaking) + "]")
-        message = text_form(
-            f"A value for the text table {self.table} holds a delimiter or a line break, at which Hive would split"
-            " it. That is not supported over Spark Connect: declare the table STORED AS ORC"
-        )
-        return Call(type_, f"IF({{0}} RLIKE {pattern}, raise_error({message}), {{1}})", (value, kept))
+            form = "{0}"  # Such text is written escaped, and so no longer looks like NULL.
+        if breaking:
+            pattern = text_form("[" + "".join(f"\\x{ord(it):02x}" for it in breaking) + "]")
+            message = text_form(
+                f"A value for the text table {self.table} holds a delimiter or a line break, at which Hive"
+                " would split it. That is not supported over Spark Connect: declare the table STORED AS ORC"
+            )
+            form = f"IF({{1}} RLIKE {pattern}, raise_error({message}), {form})"
+        return Call(value.type, form, (value, serialized(value)))
 
     def _unless_empty(self, collection: Expression) -> Expression:
         return (
-            Call(collection.type, "IF(size({0}) = 0, NULL, {0})", (collection,))
-            if self.null == ""
-            else collection
+            collection if self.null else Call(collection.type, "IF(size({0}) = 0, NULL, {0})", (collection,))
         )
+
+    def _separator(self, depth: int) -> str:
+        if depth >= len(self.separators):
+            raise refusal(f"Nesting as deep as that of the text table {self.table}")
+        return self.separators[depth]
 
     def split(self, text: str | None, type_: HiveType, depth: int = 1) -> Any:
         """A field's text as lists, dictionaries and tuples of the texts of its primitives."""
@@ -123,9 +141,7 @@ class Delimited:
         return tuple(self.split(next(pieces, None), field.type, depth + 1) for field in type_.fields)
 
     def _pieces(self, text: str, depth: int) -> Iterator[str]:
-        if depth >= len(self.separators):
-            raise ExecutionError(f"The columns of {self.table} are nested too deeply for LazySimpleSerDe")
-        separator = self.separators[depth]
+        separator = self._separator(depth)
         if self.escape is None or self.escape not in text:
             yield from text.split(separator)
             return

@@ -11,6 +11,7 @@ import pyspark.sql
 from pyspark.sql import DataFrame
 from pyspark.sql.connect.session import SparkSession
 
+from hive2spark.catalog.model import Resource
 from hive2spark.context import Context
 from hive2spark.errors import ExecutionError
 from hive2spark.paths import Paths
@@ -20,8 +21,9 @@ from hive2spark.quoting import quote_name, quote_text
 from hive2spark.runtime.connect.catalog import SparkCatalog
 from hive2spark.runtime.connect.failures import as_hive_errors
 from hive2spark.runtime.connect.host import ConnectHost
+from hive2spark.runtime.connect.resources import send
 from hive2spark.runtime.connect.scans import with_scans
-from hive2spark.runtime.connect.sessions import hand_over, private_session, release
+from hive2spark.runtime.connect.sessions import hand_over, lazy_sql, private_session, release
 from hive2spark.runtime.connect.steps import execute
 from hive2spark.runtime.dialect import DIALECT
 from hive2spark.settings.keys import spark_settings
@@ -33,11 +35,13 @@ _MARK = "hive2spark.session"
 _SETTINGS = {
     **DIALECT,
     _MARK: "true",
+    # A failure then comes with its causes.
+    "spark.sql.pyspark.jvmStacktrace.enabled": "true",
     # Past 128 groups this operator puts a group's later rows before its first, which collect_list shows.
     "spark.sql.execution.useObjectHashAggregateExec": "false",
     # DESCRIBE would cut a wide struct short.
     "spark.sql.debug.maxToStringFields": str(2**31 - 1),
-    # Hive's tables are read by their SerDes: Spark's own readers pass over sub-folders, and misread old dates.
+    # Hive's tables are read by their SerDes, since Spark's own readers pass over sub-folders.
     "spark.sql.hive.convertMetastoreOrc": "false",
     "spark.sql.hive.convertMetastoreParquet": "false",
     "mapreduce.input.fileinputformat.input.dir.recursive": "true",
@@ -80,15 +84,23 @@ class ConnectEngine:
 
     def frame(self, query: Query) -> DataFrame:
         self.prepare(query.routines)
-        return self.spark.sql(with_scans(query, self))
+        return lazy_sql(with_scans(query, self), self.spark)
 
     def user_frame(self, select: Select, columns: Sequence[Field]) -> DataFrame:
         """A query's lazy DataFrame in the user's session, which keeps a temporary view for it."""
         view = f"hive2spark_result_{uuid.uuid4().hex}"
         values = (f"{value} AS {column_name(i)}" for i, value in enumerate(select.values))
+        receiver = cast(SparkSession, self.user_spark)
         with self.running():
-            hand_over(self.frame(select.query).selectExpr(*values), cast(SparkSession, self.user_spark), view)
+            for resource in self.context.resources:
+                send(resource, self.context.paths, receiver)
+            hand_over(self.frame(select.query).selectExpr(*values), receiver, view)
             return self.user_spark.table(view).toDF(*(column.name for column in columns))
+
+    def add_resource(self, resource: Resource) -> None:
+        send(resource, self.context.paths, self.spark)
+        if resource not in self.context.resources:
+            self.context.resources.append(resource)
 
     def prepare(self, routines: Iterable[Routine] = ()) -> None:
         """Give our session the script's tuning, and the functions that a query calls."""

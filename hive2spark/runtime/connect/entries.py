@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import Any
 
 from hive2spark.catalog import formats
-from hive2spark.catalog.model import Constraint, Storage, Table, TableKind
+from hive2spark.catalog.model import Constraint, Holding, Storage, Table, TableKind
 from hive2spark.errors import HiveError, UnsupportedError
 from hive2spark.runtime.connect.definitions import read_definition, recorded_partitions
 from hive2spark.types.model import Field
@@ -57,8 +57,16 @@ def read_entry(
     columns = _columns(sections[""], defined)
     keys = tuple(columns.pop(key.lower()) for key, _, _ in sections.get(_PARTITIONS, ()))
     storage = replace(defined.storage, columns=tuple(columns.values()), location=details.get("Location"))
-    table = replace(defined, storage=storage, partition_columns=keys)
+    holding = Holding.DELTA if source is Source.DELTA and defined.transactional else Holding.HIVE
+    table = replace(defined, storage=storage, partition_columns=keys, holding=holding)
     return Entry(table, source, spark_name, constraints, recorded_partitions(properties))
+
+
+def own_properties(description: Sequence[Any]) -> dict[str, str]:
+    """Ours, if the table has a definition. Others can't be told apart in Spark's one line for them all."""
+    line = next((text for label, text, _ in description if label == "Table Properties"), "")
+    found = dict(re.findall(r"(hive2spark\.(?:definition|partition)\.\w+)=([0-9a-f]+)", line))
+    return found if "hive2spark.definition.0" in found else {}
 
 
 def _sections(description: Sequence[Any]) -> dict[str, list[Any]]:
@@ -90,9 +98,10 @@ def _undefined(
         storage = Storage((), None, parquet.serde, parquet.input, parquet.output)
     else:
         storage = Storage((), None, *map(details.get, ("Serde Library", "InputFormat", "OutputFormat")))
-    comment = {"comment": details["Comment"]} if details.get("Comment") else {}
+    implied = {"comment": details["Comment"]} if details.get("Comment") else {}
+    implied |= {"EXTERNAL": "TRUE"} if kind is TableKind.EXTERNAL else {}
     table = Table(
-        database, name, kind, storage, properties={**properties, **comment}, owner=details.get("Owner")
+        database, name, kind, storage, properties={**properties, **implied}, owner=details.get("Owner")
     )
     if source is Source.VIEW:
         texts = details.get("View Original Text"), details.get("View Text")
@@ -104,7 +113,7 @@ def _undefined(
 
 
 def _columns(rows: Sequence[Any], defined: Table) -> dict[str, Field]:
-    """Spark's columns are the truth, as it may have altered them. The definition adds Hive's types and order."""
+    """Spark may have altered the columns, so its own count. The definition adds Hive's types and order."""
     declared = {column.name: column for column in defined.columns}
     found = {}
     for name, type_text, comment in rows:

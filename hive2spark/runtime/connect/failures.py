@@ -29,7 +29,7 @@ def as_hive_errors() -> Iterator[None]:
     except AnalysisException as error:
         raise UnsupportedError(f"Spark can't run this statement: {first_words(str(error))}") from error
     except PySparkException as error:
-        causes = _CAUSE.findall(getattr(error, "_stacktrace", None) or "")
+        causes = _CAUSE.findall(str(error))
         raise JobError(first_words(causes[-1] if causes else str(error))) from error
     except OSError as error:
         if isinstance(error, BrokenPipeError):

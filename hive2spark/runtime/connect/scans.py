@@ -102,5 +102,5 @@ def _misreadings(table: Table) -> Iterator[tuple[str, str | None]]:
     if ddl.partitions_keep_columns(table) and _ALTERED in properties:
         yield (
             "it has been altered, and Spark can't tell whether its partitions have other columns than it has",
-            f"If they don't, run in Spark: ALTER TABLE {table.qualified_name} UNSET TBLPROPERTIES ('{_ALTERED}')",
+            f"If not, run in Spark: ALTER TABLE {table.qualified_name} UNSET TBLPROPERTIES ('{_ALTERED}')",
         )

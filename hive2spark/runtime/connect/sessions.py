@@ -12,6 +12,8 @@ import uuid
 import grpc
 import pyspark.sql
 from pyspark.errors import PySparkException
+from pyspark.sql.connect.dataframe import DataFrame
+from pyspark.sql.connect.plan import SQL
 from pyspark.sql.connect.session import SparkSession
 
 from hive2spark.errors import HiveError
@@ -47,6 +49,14 @@ def release(spark: SparkSession) -> None:
     if hasattr(spark.client, "release_session"):  # Spark 3.5 leaves it to expire.
         spark.client.release_session()
     spark.client.close()
+
+
+def lazy_sql(sql: str, spark: SparkSession) -> pyspark.sql.DataFrame:
+    """`spark.sql` would have the server analyse the text now, and once more at the action."""
+    frame: pyspark.sql.DataFrame = getattr(DataFrame, "withPlan", DataFrame)(
+        SQL(sql), spark
+    )  # Spark 3.5's way.
+    return frame
 
 
 def hand_over(frame: pyspark.sql.DataFrame, receiver: SparkSession, view: str) -> None:

@@ -15,7 +15,7 @@ from pyspark.sql.connect.functions import expr
 from hive2spark.catalog import formats
 from hive2spark.catalog.model import Table
 from hive2spark.errors import ExecutionError, HiveError, JobError, SemanticError
-from hive2spark.plan.queries import SharedSource, column_name
+from hive2spark.plan.queries import column_name
 from hive2spark.plan.writes import Output, TableTarget, Truncate, Write
 from hive2spark.quoting import quote_name, quote_text
 from hive2spark.runtime.connect import ddl, partitions
@@ -46,12 +46,12 @@ def write(step: Write, engine: ConnectEngine) -> None:
         return  # SemanticAnalyzer.doPhase1 gives up the whole statement.
     with ExitStack() as stack:
         if step.source:
-            _share(step.source, engine, stack)
-        frames = [_rows(output, engine) for output in step.outputs]
+            _kept(engine.frame(step.source.query), step.source.view, engine, stack)
+        frames = [_rows(output, engine, alone=not step.source) for output in step.outputs]
         if len(frames) > 1:
             frames = [_staged(*pair, engine, stack) for pair in zip(frames, targets, strict=True)]
         elif _dynamic_keys(targets[0]):
-            stack.callback(frames[0].persist().unpersist)
+            frames = [_kept(frames[0], "hive2spark_rows", engine, stack)]
         written = [_partitions(*pair, engine) for pair in zip(frames, targets, strict=True)]
         _refuse_overlap(targets, written)
         done: list[str] = []
@@ -159,20 +159,23 @@ def _dynamic_keys(target: TableTarget) -> list[str]:
     return [f"k{i}" for i in range(len(target.table.partition_columns) - len(target.partition))]
 
 
-def _share(source: SharedSource, engine: ConnectEngine, stack: ExitStack) -> None:
-    frame = engine.frame(source.query).persist()
-    stack.callback(frame.unpersist)
-    frame.createOrReplaceTempView(source.view)
-    stack.callback(engine.spark.catalog.dropTempView, source.view)
+def _kept(frame: DataFrame, view: str, engine: ConnectEngine, stack: ExitStack) -> DataFrame:
+    """Rows that are computed once. Without the view, each analysis would give rand() another seed."""
+    frame.createOrReplaceTempView(view)
+    stack.callback(engine.spark.catalog.dropTempView, view)
+    engine.spark.catalog.cacheTable(view)
+    return engine.spark.table(view)
 
 
-def _rows(output: Output, engine: ConnectEngine) -> DataFrame:
+def _rows(output: Output, engine: ConnectEngine, *, alone: bool) -> DataFrame:
     target = output.target
     assert isinstance(target, TableTarget)
     names = [column_name(i) for i in range(len(output.values))]
     keys = _dynamic_keys(target)
     given = zip((*output.values, *output.partition_values), (*names, *keys), strict=True)
     frame = engine.frame(output.query).selectExpr(*(f"{sql} AS {name}" for sql, name in given))
+    if not output.query.scans and alone:
+        frame = frame.coalesce(1)  # VALUES make one file, with its rows in their order.
     if output.storage.serde not in _DELIMITED:
         return frame
     delimited = Delimited.of(target.table)
