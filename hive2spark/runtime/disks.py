@@ -33,6 +33,7 @@ class Entry:
 
 class Disk(Protocol):
     def entry(self, location: str) -> Entry | None: ...
+    def is_own(self, location: str) -> bool: ...
     def entries(self, folder: str) -> list[Entry]: ...
     def chunks(self, location: str, size: int) -> Generator[bytes, None, None]: ...
     def write(self, location: str, content: bytes) -> None: ...
@@ -60,6 +61,9 @@ class LocalDisk:
                 status = status_of(path)
                 return Entry(f"file:{path}", stat.S_ISDIR(status.st_mode), status.st_size, status.st_mtime_ns)
         return None
+
+    def is_own(self, location: str) -> bool:
+        return os.stat(local_path(location)).st_uid == os.geteuid()
 
     def entries(self, folder: str) -> list[Entry]:
         path = local_path(folder)
@@ -133,6 +137,10 @@ class HadoopDisk:
     def entry(self, location: str) -> Entry | None:
         path = self._path(location)
         return _entry(location, self._system.getFileStatus(path)) if self._system.exists(path) else None
+
+    def is_own(self, location: str) -> bool:
+        user = self._hadoop.security.UserGroupInformation.getCurrentUser().getShortUserName()
+        return bool(self._system.getFileStatus(self._path(location)).getOwner() == user)
 
     def entries(self, folder: str) -> list[Entry]:
         """Locations start as the folder's does, however the file system spells its own address."""

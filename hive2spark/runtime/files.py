@@ -52,6 +52,10 @@ class Files:
     def exists(self, location: str) -> bool:
         return self.entry(location) is not None
 
+    def is_own(self, location: str) -> bool:
+        """Whether this process's user owns it."""
+        return self._disk(location).is_own(location)
+
     def entries(self, folder: str) -> list[Entry]:
         """What a folder holds, by name. Nothing if it is missing; itself if it is a file."""
         return sorted(self._disk(folder).entries(folder), key=lambda entry: entry.location)

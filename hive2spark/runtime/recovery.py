@@ -13,7 +13,7 @@ from py4j.protocol import Py4JJavaError
 from hive2spark.catalog.model import Table
 from hive2spark.errors import ExecutionError, HiveError
 from hive2spark.runtime.failures import as_hive_errors
-from hive2spark.runtime.files import Files, parent_of
+from hive2spark.runtime.files import Files, is_within, parent_of
 from hive2spark.runtime.journal import (
     JOURNAL_FILE,
     MOVED_FILE,
@@ -140,9 +140,11 @@ def _recover_journal(location: str, publisher: Publisher) -> str | None:
     with locked([parent_of(parent_of(location))], files):
         if not files.exists(location):
             return None
-        journal = read_journal(location, files)
+        journal, is_own = read_journal(location, files), files.is_own(location)
     if files.real(parent_of(location)) not in (files.real(journal.workspace(root)) for root in journal.roots):
         raise _stopped([parent_of(location)], f"its folder has been moved or copied from {journal.roots[0]}")
+    if not is_own:
+        _check_reach(journal, location, files)
     with locked(
         (work_folder(root) for root in journal.roots if files.exists(work_folder(root))), files
     ) as locks:
@@ -150,6 +152,22 @@ def _recover_journal(location: str, publisher: Publisher) -> str | None:
             return None
         verb = "Completed" if _resolve(journal, publisher, locks) else "Undid"
     return f"{verb} the interrupted write to {', '.join(journal.roots)}"
+
+
+def _check_reach(journal: Journal, location: str, files: Files) -> None:
+    """Another user's journal must not spend this user's rights outside the folder that it was put in."""
+    home = files.real(parent_of(parent_of(parent_of(location))))
+    touched = [
+        *(journal.workspace(root) for root in journal.roots),
+        *(change.folder for change in journal.changes()),
+        *(place for move in journal.moves() for place in (move.source, move.destination)),
+        *(entry.location for target in journal.targets for entry in target.consumed),
+    ]
+    if outside := next((it for it in touched if not is_within(files.real(it), home)), None):
+        raise ExecutionError(
+            f"Another user's interrupted write to {home} can't be completed: it concerns {outside}",
+            hint=f"Have the owner of {location} run `hive2spark recover`.",
+        )
 
 
 def _resolve(journal: Journal, publisher: Publisher, locks: Sequence[Lease]) -> bool:
@@ -166,7 +184,7 @@ def _resolve(journal: Journal, publisher: Publisher, locks: Sequence[Lease]) -> 
     stillborn = any(target.destination.creates and (found is None or not moved) for target, found in tables)
     if stillborn or not moved:
         made = {move: None for change in journal.changes() for move in _made(change, files)}
-        if made:
+        if made or any(_seems_made(move, files) for change in journal.changes() for move in change.arrivals):
             _verify(journal, made.keys(), publisher)
         if stillborn or not made:
             publisher.undo(journal, list(made), locks)
@@ -186,6 +204,11 @@ def _made(change: Change, files: Files) -> Iterator[Move]:
     for move in change.arrivals:
         if move.concerns(files.entry(move.destination)) and not move.concerns(files.entry(move.source)):
             yield move
+
+
+def _seems_made(move: Move, files: Files) -> bool:
+    """Where a rename is a copy, the file has a new time and can't be told from another program's."""
+    return not files.exists(move.source) and files.exists(move.destination)
 
 
 def _verify(journal: Journal, made: Collection[Move], publisher: Publisher) -> None:

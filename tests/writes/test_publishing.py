@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -122,6 +123,37 @@ def test_recovery_stops_at_what_another_program_wrote(tmp_path, name):
     assert name in raised.value.message
     assert shop.contents() == before
     assert {"old 1a", "old 1b", "new 2"} <= set(shop.contents(hidden=True).values())
+
+
+def test_another_users_journal_reaches_no_further_than_its_folder(tmp_path, monkeypatch):
+    _, shop = half_published(tmp_path)
+    before = shop.contents()
+    monkeypatch.setattr(Files, "is_own", lambda *_: False)
+    with pytest.raises(ExecutionError, match="Another user's"):
+        recover(shop.at("sales"), shop.publisher())
+    assert shop.contents() == before
+
+
+def test_half_an_append_is_not_taken_for_none_where_a_rename_is_a_copy(tmp_path, monkeypatch):
+    shop, files = Shop(tmp_path).stock(), Files(None, None)
+
+    def copy_then_die(self, source, destination):
+        rename(self, source, destination)
+        if destination.endswith("/first"):
+            os.utime(destination.removeprefix("file:"), (1, 1))
+            patch.setattr(Files, "remove", lambda *_: die())
+            die()
+
+    rename = Files.rename
+    with monkeypatch.context() as patch, pytest.raises(Death), Publication(shop.publisher()) as publication:
+        staged = {name: publication.staging_folder(shop.at("log")) for name in ("first", "second")}
+        for location in staged.values():
+            files.write(location, b"new")
+        batch = Batch(shop.at("log"), [(name, files.existing(it)) for name, it in staged.items()])
+        patch.setattr(Files, "rename", copy_then_die)
+        publication.publish([Delivery(Destination(shop.at("log"), replace=False), [batch])])
+    with pytest.raises(ExecutionError, match="can't be completed"):
+        recover(shop.at("log"), shop.publisher())
 
 
 def test_a_copied_table_does_not_recover_its_original(tmp_path):
