@@ -1,8 +1,10 @@
-"""The per-user folder that holds the embedded metastore, the warehouse and the shell's history."""
+"""Where Java and Spark are, and the per-user folder of the embedded metastore and the warehouse."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 
 from platformdirs import user_data_dir
@@ -23,3 +25,15 @@ def home_folder(environment: Mapping[str, str]) -> Path:
         hint = "Set HIVE2SPARK_HOME to a folder that you can write."
         raise HiveError(f"{folder} can't be made: {error.strerror}", hint=hint) from None
     return folder
+
+
+def java_program() -> str:
+    return os.path.join(home, "bin", "java") if (home := os.environ.get("JAVA_HOME")) else "java"
+
+
+def spark_home() -> Path:
+    if home := os.environ.get("SPARK_HOME"):
+        return Path(home)
+    package = find_spec("pyspark")
+    assert package and package.origin
+    return Path(package.origin).parent

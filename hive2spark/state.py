@@ -5,7 +5,7 @@ from __future__ import annotations
 import getpass
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
@@ -48,6 +48,8 @@ class SessionState:
         self.mappings = tuple(mappings)
         self.foreseen: Mapping[str, str] = {}
         """What the script will set for its first query, as far as Spark needs it to start."""
+        self.while_starting: Callable[[], object] | None = None
+        """Something for Python to do while it waits for the JVM."""
         self.environment = os.environ if environment is None else environment
         system = _system_properties(self.folder, self.environment)
         self.settings = Settings(site_settings(self.environment, system) | self._hiveconf)
@@ -96,13 +98,17 @@ class SessionState:
     def _start(self) -> AnyEngine:
         if self.over_connect:
             return start_over_connect(self._spark or str(self._remote), self.settings)
+        from concurrent.futures import ThreadPoolExecutor
+
         from hive2spark.runtime import launch
         from hive2spark.runtime.engine import Engine
         from hive2spark.runtime.executors import check_executors
         from hive2spark.runtime.failures import as_hive_errors
 
         paths = Paths(current_folder=self.folder, mappings=self.mappings)
-        with as_hive_errors():
+        with as_hive_errors(), ThreadPoolExecutor() as pool:
+            if self.while_starting:
+                pool.submit(self.while_starting)
             spark = self._spark or launch.start_spark(self.settings, paths, self.environment, self.foreseen)
             launch.check_connection(spark, self._hiveconf)
             check_executors(spark, self.settings)

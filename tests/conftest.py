@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 os.environ["TZ"] = "America/Los_Angeles"
 os.environ["PYSPARK_PYTHON"] = sys.executable
 os.environ.setdefault("HIVE2SPARK_JARS", str(user_cache_path("hive2spark") / "jars"))
+os.environ["HIVE2SPARK_PREPARE"] = "false"  # No test leaves a process behind.
 time.tzset()
 
 _numbers = itertools.count()

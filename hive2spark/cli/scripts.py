@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import io
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 
 from hive2spark.caller import caller
@@ -27,6 +28,7 @@ from hive2spark.state import SessionState
 def run_scripts(options: argparse.Namespace) -> int:
     with open_session(options) as state, Signals(interpreter := Interpreter(state)) as signals:
         printer = TerminalPrinter(state, verbose=options.verbose, debug=options.debug)
+        state.while_starting = lambda: import_module("hive2spark.lowering")
         script = _main_script(options, state)
         if script:
             state.foreseen = job_settings(script, state.variables)

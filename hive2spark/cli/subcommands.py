@@ -19,8 +19,12 @@ SUBCOMMANDS = {
     "install-shims": Subcommand("hive2spark.cli.shims", "write `hive` and `beeline` commands that run here"),
     "example": Subcommand("hive2spark.cli.example", "build a small retail warehouse and print its reports"),
     "migrate-acid": Subcommand("hive2spark.cli.migrate_acid", "convert Hive's ACID tables to Delta, or back"),
-    "prepare": Subcommand("hive2spark.cli.prepare", "do now the one-time work that makes Spark start quickly"),
+    "prepare": Subcommand(
+        "hive2spark.cli.prepare", "do now the one-time work that makes Spark start quickly"
+    ),
     "recover": Subcommand("hive2spark.cli.recover", "finish the writes that a killed process left half done"),
     "translate": Subcommand("hive2spark.export.command", "write a script as a PySpark program or notebook"),
-    "verify": Subcommand("hive2spark.verify.command", "run a job in scratch, and compare with what Hive wrote"),
+    "verify": Subcommand(
+        "hive2spark.verify.command", "run a job in scratch, and compare with what Hive wrote"
+    ),
 }

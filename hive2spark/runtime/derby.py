@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import fcntl
+import os
 import re
+import shutil
+import tempfile
 import time
 from pathlib import Path
 
@@ -13,6 +16,9 @@ from hive2spark.errors import HiveError
 
 _PATIENCE_SECONDS = 2
 """Long enough for a JVM that is exiting to let go."""
+
+WHOLE_SCHEMA = "hive2spark-schema-1"
+"""A file in a database that has every table of Hive's model, which then needn't be looked for."""
 
 _claims: dict[Path, FileLock] = {}
 
@@ -52,6 +58,18 @@ def claim(folder: Path, *, new_jvm: bool) -> None:
             raise _in_use(folder)
         time.sleep(0.1)
     _claims[folder] = lock
+
+
+def seed(folder: Path, empty: Path) -> None:
+    """Copy an empty database to a claimed folder that isn't there. Making its tables would take seconds."""
+    if empty.exists() and not os.path.lexists(folder):
+        with tempfile.TemporaryDirectory(dir=folder.parent) as work:
+            shutil.copytree(empty, Path(work, folder.name)).rename(folder)
+
+
+def has_whole_schema(url: str) -> bool:
+    folder = derby_folder(url)
+    return folder is not None and (folder / WHOLE_SCHEMA).exists()
 
 
 def _is_open(folder: Path) -> bool:

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.resources import files
 
@@ -18,6 +18,8 @@ from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 
 from hive2spark.errors import HiveError
+from hive2spark.home import spark_home
+from hive2spark.runtime.jvm_tuning import LAUNCHER_OPTIONS
 from hive2spark.settings.secrets import is_secret, redact
 
 _OLDEST_JAVA = 8 if pyspark.__version__.startswith("3.") else 17
@@ -31,7 +33,7 @@ def is_attached() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
-def start_jvm(conf: Mapping[str, str], *, local: bool, log_level: str | None) -> None:
+def start_jvm(conf: Mapping[str, str], tuning: Sequence[str], *, local: bool, log_level: str | None) -> None:
     """Start the JVM, or connect to the one that started us. It prints nothing unless there is a level."""
     if SparkContext._gateway is not None or is_attached():
         SparkContext._ensure_initialized()
@@ -41,7 +43,7 @@ def start_jvm(conf: Mapping[str, str], *, local: bool, log_level: str | None) ->
     options = [f"-Dlog4j2.configurationFile={logging}", f"-Dhive2spark.log.level={log_level or 'off'}"]
     # These become spark-submit's arguments, which every user of the machine can list.
     public = {key: value for key, value in conf.items() if not is_secret(key) and redact(value) == value}
-    public[_OPTIONS] = f"{conf.get(_OPTIONS, '')} {shlex.join(options)}"
+    public[_OPTIONS] = f"{shlex.join(tuning)} {conf.get(_OPTIONS, '')} {shlex.join(options)}"
     with tempfile.TemporaryFile() as captured, _environment(_jvm_environment(local)):
         stream = sys.__stderr__ if log_level else captured
         try:
@@ -84,7 +86,9 @@ def _launch_failure(printed: str) -> HiveError:
 
 
 def _jvm_environment(local: bool) -> dict[str, str]:
-    changes = {}
+    # Without a home, each of Spark's scripts would start a Python to look for it.
+    changes = {"SPARK_HOME": str(spark_home())}
+    changes["SPARK_LAUNCHER_OPTS"] = os.environ.get("SPARK_LAUNCHER_OPTS", LAUNCHER_OPTIONS)
     if local and "SPARK_LOCAL_IP" not in os.environ:
         changes["SPARK_LOCAL_IP"] = "127.0.0.1"
     if locale.nl_langinfo(locale.CODESET) != "UTF-8":  # Java encodes file names as the locale says.

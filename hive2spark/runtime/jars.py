@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 from hive2spark.errors import ExecutionError
-from hive2spark.home import home_folder
+from hive2spark.home import home_folder, java_program, spark_home
 
 _PATIENCE_SECONDS = 300
 
@@ -42,8 +41,7 @@ def _run_ivy(group: str, artifact: str, version: str, classifier: str, work: Pat
         ' transitive="false" conf="default->master">'
         f'<artifact name="{artifact}" type="jar"{extra}/></dependency></dependencies></ivy-module>'
     )
-    java = Path(home, "bin", "java") if (home := os.environ.get("JAVA_HOME")) else "java"
-    ivy = [java, "-XX:TieredStopAtLevel=1", "-cp", _spark_home() / "jars" / "*", "org.apache.ivy.Main"]
+    ivy = [java_program(), "-XX:TieredStopAtLevel=1", "-cp", f"{spark_home()}/jars/*", "org.apache.ivy.Main"]
     options = ["-ivy", "ivy.xml", "-cache", "cache", "-retrieve", f"{work.absolute()}/[artifact].[ext]"]
     fetched = work / f"{artifact}.jar"
     try:
@@ -51,11 +49,3 @@ def _run_ivy(group: str, artifact: str, version: str, classifier: str, work: Pat
     except subprocess.TimeoutExpired:
         fetched.unlink(missing_ok=True)
     return fetched
-
-
-def _spark_home() -> Path:
-    if home := os.environ.get("SPARK_HOME"):
-        return Path(home)
-    package = find_spec("pyspark")
-    assert package and package.origin
-    return Path(package.origin).parent

@@ -22,6 +22,22 @@ def scala_object(name: str) -> Any:
     return getattr(java_class(f"{name}$"), "MODULE$")
 
 
+def remember_pysparks_classes() -> None:
+    """PySpark names these at each use, and Py4J then searches every jar for each imported package."""
+    for name in ("PythonUtils", "PythonSQLUtils", "org.apache.spark.sql.functions"):
+        setattr(SparkContext._jvm, name, java_class(name))
+
+
+def without_sources(hadoop_conf: Any) -> Any:
+    """Hadoop notes where each setting came from, and gzips each note whenever a job or scan sends them."""
+    fields = java_class("org.apache.commons.lang3.reflect.FieldUtils")
+    hadoop_conf.size()  # Settings are loaded at their first use.
+    fields.writeField(
+        hadoop_conf, "updatingResource", java_class("java.util.concurrent.ConcurrentHashMap")(), True
+    )
+    return hadoop_conf
+
+
 def load_class(name: str) -> Any:
     """The `java.lang.Class`, which may come from an added jar."""
     return scala_object("org.apache.spark.util.Utils").classForName(name, True, False)

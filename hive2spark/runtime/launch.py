@@ -7,7 +7,9 @@ import re
 import signal
 import sys
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 from py4j.protocol import Py4JError
 from pyspark import SparkConf
@@ -15,11 +17,14 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from hive2spark.errors import HiveError
-from hive2spark.home import home_folder
+from hive2spark.home import home_folder, spark_home
 from hive2spark.paths import Paths
-from hive2spark.runtime import derby
+from hive2spark.preparation import Preparation, prepared
+from hive2spark.runtime import derby, jvm
 from hive2spark.runtime.executors import in_drivers_zone, is_local_master
 from hive2spark.runtime.gateway import is_attached, start_jvm
+from hive2spark.runtime.jvm_tuning import local_options, sharing_options
+from hive2spark.runtime.metastore_client import boot_embedded
 from hive2spark.settings.keys import AUTHORIZATION_KEY, CONNECTION_KEYS, check_value
 from hive2spark.settings.profiles import profile, spark_properties
 from hive2spark.settings.secrets import redact
@@ -32,6 +37,7 @@ _DATABASE_URL = f"{_HADOOP}javax.jdo.option.ConnectionURL"
 _THRIFT_URIS = f"{_HADOOP}hive.metastore.uris"
 _HIVE_WAREHOUSE = f"{_HADOOP}hive.metastore.warehouse.dir"
 _WAREHOUSE = "spark.sql.warehouse.dir"
+_DATABASE_KEY = re.compile(r"spark\.hadoop\.(javax\.jdo|datanucleus)\.")
 
 # The other keys belong to statements: they must not outlive a `set` or a `reset` in Hadoop's configuration.
 CONNECTION_PREFIXES = (
@@ -51,18 +57,25 @@ def start_spark(
         return running
     asked = _asked_for(settings, paths)
     before_jvm = _with_defaults(_users_defaults(environment) | asked)
+    preparation = None if is_attached() else prepared(environment)
     start_jvm(
         {key: value for key, value in before_jvm.items() if not key.startswith(_HADOOP)},
+        _tuning(before_jvm, preparation),
         local=_is_local(before_jvm),
         log_level=log_level(settings),
     )
     given = dict(SparkConf().getAll())
     conf = _with_defaults(given | job_conf({**settings.explicit(), **foreseen}, given) | asked)
     conf = _with_metastore(conf if _is_local(conf) else _on_cluster(conf), paths, environment)
+    if preparation and (folder := _plain_derby_folder(conf)):
+        derby.seed(folder, preparation.metastore)
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     try:
-        with _own_interrupt_handler():
-            return SparkSession.builder.config(map=dict(conf)).enableHiveSupport().getOrCreate()
+        with _own_interrupt_handler(), _metastore_starting(conf):
+            spark = SparkSession.builder.config(map=dict(conf)).enableHiveSupport().getOrCreate()
+            spark._jsparkSession.sessionState()
+            _lighten_job_conf(spark)
+            return spark
     except (Py4JError, PySparkException) as error:
         cause = getattr(error, "java_exception", None)
         raise HiveError(
@@ -127,6 +140,41 @@ def _with_metastore(conf: dict[str, str], paths: Paths, environment: Mapping[str
         derby.claim(folder, new_jvm=not is_attached())
     warehouse = warehouse or f"file:{home_folder(environment) / 'warehouse'}"
     return profile("embedded-metastore") | conf | {_DATABASE_URL: url, _WAREHOUSE: warehouse}
+
+
+def _plain_derby_folder(conf: Mapping[str, str]) -> Path | None:
+    """The folder of an embedded metastore that is made on demand, with nothing special asked of it."""
+    special = conf.keys() - {_DATABASE_URL, *profile("embedded-metastore")}
+    url = conf.get(_DATABASE_URL, "")
+    if conf.get(_THRIFT_URIS) or not derby.is_embedded(url) or any(map(_DATABASE_KEY.match, special)):
+        return None
+    folder = derby.derby_folder(url)
+    return folder if folder and url == derby.derby_url(folder) else None
+
+
+@contextmanager
+def _metastore_starting(conf: Mapping[str, str]) -> Iterator[None]:
+    """An embedded metastore takes as long to start as Spark does, and needs nothing of it."""
+    settings = {key.removeprefix(_HADOOP): value for key, value in conf.items() if key.startswith(_HADOOP)}
+    with ThreadPoolExecutor() as pool:
+        if not is_attached() and _plain_derby_folder(conf):
+            pool.submit(boot_embedded, settings)
+        yield
+
+
+def _lighten_job_conf(spark: SparkSession) -> None:
+    jvm.load_class("org.apache.hadoop.mapred.JobConf")  # Its first use has every configuration reloaded.
+    jvm.without_sources(spark.sparkContext._jsc.hadoopConfiguration())
+
+
+def _tuning(conf: Mapping[str, str], preparation: Preparation | None) -> list[str]:
+    archive = preparation.archive if preparation else None
+    if not _is_local(conf):
+        return sharing_options(archive)
+    folder = Path(os.environ.get("SPARK_CONF_DIR") or spark_home() / "conf")
+    paths = (folder / "spark-defaults.conf", folder / "spark-env.sh")
+    texts = [path.read_text(encoding="utf-8", errors="replace") for path in paths if path.is_file()]
+    return local_options([*conf.values(), *os.environ.values(), *texts]) + sharing_options(archive)
 
 
 def _users_defaults(environment: Mapping[str, str]) -> dict[str, str]:

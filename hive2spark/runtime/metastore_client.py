@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from queue import SimpleQueue
 from typing import Any
 
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError
 
 from hive2spark.errors import ExecutionError
+from hive2spark.runtime import derby
 from hive2spark.runtime.failures import java_cause
 from hive2spark.runtime.jvm import java_class
 from hive2spark.runtime.metastore_database import check_database, names_database_server
@@ -124,6 +125,18 @@ class Client:
         return self._client
 
 
+def boot_embedded(settings: Mapping[str, str]) -> None:
+    """Start Derby and DataNucleus, which all clients share. Their failures are for a client to report."""
+    with suppress(Py4JError):
+        hadoop_conf = java_class("org.apache.hadoop.conf.Configuration")()
+        for key, value in settings.items():
+            hadoop_conf.set(key, value)
+        store = java_class("org.apache.hadoop.hive.metastore.ObjectStore")()
+        store.setConf(hive_conf(hadoop_conf))
+        store.getTable("default", "")
+        store.shutdown()
+
+
 def hive_conf(hadoop_conf: Any) -> Any:
     conf_class = java_class("org.apache.hadoop.hive.conf.HiveConf")
     conf = conf_class(hadoop_conf, conf_class._java_lang_class)
@@ -134,9 +147,11 @@ def hive_conf(hadoop_conf: Any) -> Any:
     if conf.get("datanucleus.connectionPoolingType", "").lower() == "bonecp":
         conf.set("datanucleus.connectionPoolingType", "DBCP")
     embedded = not conf.get("hive.metastore.uris", "").strip()
-    if embedded and conf.get("javax.jdo.option.ConnectionURL", "").startswith("jdbc:derby"):
+    url = conf.get("javax.jdo.option.ConnectionURL", "")
+    if embedded and url.startswith("jdbc:derby"):
         conf.set("hive.metastore.schema.verification", "false")
-        conf.set("datanucleus.schema.autoCreateAll", "true")
+        # Looking for each table, index and key takes longer than the rest of a first statement.
+        conf.setBoolean("datanucleus.schema.autoCreateAll", not derby.has_whole_schema(url))
         conf.set("hive.hmshandler.retry.attempts", "1")  # Waiting mends nothing in Derby.
         # One user owns such a warehouse, and copying permissions starts processes for each new folder.
         conf.set(_INHERIT_PERMISSIONS, hadoop_conf.get(_INHERIT_PERMISSIONS, "false"))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -51,14 +52,28 @@ def create_schema(conf: Any) -> str:
     if version := _schema_version(conf):
         return f"{_address(conf)} has a metastore already, with schema {version}"
     with closing(_manager_factory(conf)) as factory, closing(factory.getPersistenceManager()) as manager:
-        for name in _model_classes():
-            manager.getExtent(jvm.load_class(name))
+        _create_tables(manager)
         # Last, so that a run that is cut short can be repeated.
         row = jvm.java_class("org.apache.hadoop.hive.metastore.model.MVersionTable")
         manager.currentTransaction().begin()
         manager.makePersistent(row(SCHEMA_VERSION, "Set by hive2spark init-metastore"))
         manager.currentTransaction().commit()
     return f"Created schema {SCHEMA_VERSION} in {_address(conf)}"
+
+
+def create_embedded(folder: Path, conf: Any) -> None:
+    """Make a Derby database with Hive's tables and no rows, and close it, so that it can be copied."""
+    conf.set(f"{_OPTION}URL", derby.derby_url(folder))
+    with closing(_manager_factory(conf)) as factory, closing(factory.getPersistenceManager()) as manager:
+        _create_tables(manager)
+    with suppress(Py4JJavaError):  # Derby reports a shutdown as an error.
+        jvm.java_class("java.sql.DriverManager").getConnection(f"jdbc:derby:{folder};shutdown=true")
+    (folder / derby.WHOLE_SCHEMA).touch()
+
+
+def _create_tables(manager: Any) -> None:
+    for name in _model_classes():
+        manager.getExtent(jvm.load_class(name))
 
 
 def _schema_version(conf: Any) -> str | None:
