@@ -1,4 +1,4 @@
-"""Works out which partitions each scan can skip.
+"""Works out which partitions and buckets each scan can skip.
 
 What is known of the rows that reach the result flows down the tree as a list of conditions. No operator
 is changed, so the query still applies every condition itself.
@@ -11,6 +11,7 @@ from itertools import islice
 from typing import TypeGuard
 
 from hive2spark.analysis import relations, strict
+from hive2spark.analysis.bucket_lookups import wanted_buckets
 from hive2spark.analysis.relations import Column, Join, Relation, Subquery, columns_in, parts, rewritten
 from hive2spark.settings.store import Settings
 from hive2spark.types.expressions import Call, Expression, Reference, walk
@@ -24,10 +25,11 @@ _LARGEST_CONDITION = 50_000
 
 
 def prune(relation: Relation, settings: Settings, known: Known = ()) -> None:
-    """Set the partition filter of each scan under the relation."""
+    """Set the partition filter and the buckets of each scan under the relation."""
     match relation:
         case relations.TableScan():
             _prune_scan(relation, known, settings)
+            relation.buckets = wanted_buckets(relation, known)
         case relations.SharedScan():
             relation.known = _only(known, set(relation.columns).__contains__)
         case relations.Join():

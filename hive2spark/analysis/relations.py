@@ -42,6 +42,7 @@ class TableScan(Relation):
     sample: BucketSample | SplitSample | None = None
     ordered: bool = False
     partition_filter: Expression | None = None
+    buckets: tuple[int, ...] | None = None
 
 
 @dataclass(eq=False)

@@ -72,6 +72,8 @@ class Storage:
     bucket_columns: tuple[str, ...] = ()
     sort_columns: tuple[SortColumn, ...] = ()
     skew: Skew = Skew()
+    seal: str = field(default="", compare=False, repr=False)
+    """What is known of the files because we wrote them. `runtime.seals` reads it."""
 
 
 @dataclass(frozen=True)

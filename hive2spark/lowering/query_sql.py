@@ -127,6 +127,7 @@ class Writer:
                 with_file_name,
                 scan.ordered,
                 partition_pattern(scan),
+                scan.buckets,
             )
         )
         return Block([f"FROM {view}"], names, Stage.SELECT)

@@ -54,6 +54,8 @@ class Scan:
     """Whether rows must come in the order of partitions and files."""
     partition_pattern: tuple[str, ...] = ()
     """For each partition column, the one text that the filter lets pass, or "". The metastore applies it."""
+    buckets: tuple[int, ...] | None = None
+    """The only buckets that the query can want rows of, if rows are in the right ones."""
 
 
 @dataclass(frozen=True)

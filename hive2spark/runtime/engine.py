@@ -23,6 +23,7 @@ from hive2spark.plan.queries import Query, Select
 from hive2spark.runtime import jvm
 from hive2spark.runtime.dialect import DIALECT
 from hive2spark.runtime.dispatch import execute
+from hive2spark.runtime.executors import are_remote
 from hive2spark.runtime.failures import as_hive_errors
 from hive2spark.runtime.files import Files
 from hive2spark.runtime.functions import register_routines
@@ -31,7 +32,7 @@ from hive2spark.runtime.metastore import Metastore
 from hive2spark.runtime.reserve import Reserve
 from hive2spark.runtime.resources import add_resource
 from hive2spark.runtime.scans import scan_views
-from hive2spark.runtime.sizing import input_size, settings_for_size
+from hive2spark.runtime.sizing import SHUFFLE_WIDTH, input_size, settings_for_size, shuffle_width
 from hive2spark.settings.keys import spark_settings
 from hive2spark.settings.store import Settings
 from hive2spark.types.model import Field
@@ -54,6 +55,7 @@ class Engine:
             )
         for module in iter_modules(hive2spark.runtime.__path__):
             import_module(f"hive2spark.runtime.{module.name}")  # They register their steps.
+        jvm.remember_pysparks_classes()
         self.user_spark = user_spark
         self._reserve = reserve
         self.spark = (reserve and reserve.take()) or _private_session(user_spark)
@@ -65,6 +67,8 @@ class Engine:
         self.cancelled = threading.Event()
         """Set by `cancel`, for a step that waits rather than runs a job."""
         self._applied: dict[str, str] = {}
+        # A cluster's cores come and go, and its owner knows better.
+        self._chooses_width = not (are_remote(user_spark) or user_spark._sc._conf.contains(SHUFFLE_WIDTH))
         self.metastore = Metastore(self.jvm, self.hadoop_conf)
         if reserve:
             self.metastore.client = reserve.metastore_client(self.hadoop_conf)
@@ -100,8 +104,9 @@ class Engine:
         register_routines(query.routines, self)
         with scan_views(query.scans, self):
             frame = self.spark.sql(query.sql)
-        for_size = settings_for_size(input_size(frame), query.sql)
-        self._apply({**spark_settings(self.context.settings), **for_size})
+        size = input_size(frame)
+        width = shuffle_width(size, self.cores) if self._chooses_width else {}
+        self._apply({**width, **spark_settings(self.context.settings), **settings_for_size(size, query.sql)})
         return frame
 
     def user_frame(self, select: Select, columns: Sequence[Field]) -> DataFrame:

@@ -9,6 +9,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from hive2spark.runtime import jvm
+from hive2spark.runtime.files import Files, is_local
 
 _COMMAND = "org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand"
 _HIVE_PLAN = "org.apache.hadoop.hive.ql.plan"
@@ -17,6 +18,12 @@ _HIVES_PARQUET = {
     "spark.sql.parquet.outputTimestampType": "INT96",
     "spark.sql.parquet.datetimeRebaseModeInWrite": "LEGACY",
     "spark.sql.parquet.int96RebaseModeInWrite": "LEGACY",
+}
+JOB_OPTIONS = {
+    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
+    # Nobody reads a staged file's checksum, which would cost a pass over the bytes and a `chmod` process.
+    "fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
+    "fs.file.impl.disable.cache": "true",
 }
 
 
@@ -33,8 +40,19 @@ class HiveFormat:
     """The columns' names, if Spark's own Parquet writer is to stand in for the SerDe."""
 
 
-def write_files(frame: DataFrame, folder: str, hive_format: HiveFormat, keys: Sequence[str] = ()) -> None:
-    """Write a file for each task. The `keys` are the frame's last columns, and name folders instead."""
+def make_job_folders(folder: str, files: Files) -> None:
+    """Hadoop starts a `chmod` process for each local folder that FileOutputCommitter has to make."""
+    if is_local(folder):
+        files.make_folder(f"{folder}/_temporary/0/_temporary")
+
+
+def write_files(
+    frame: DataFrame, folder: str, hive_format: HiveFormat, keys: Sequence[str] = ()
+) -> DataFrame:
+    """Write a file for each task. The `keys` are the frame's last columns, and name folders instead.
+
+    Gives the command that ran.
+    """
     path = jvm.java_class("org.apache.hadoop.fs.Path")(folder)
     if hive_format.spark_parquet_names:
         frame = frame.toDF(*hive_format.spark_parquet_names, *keys)
@@ -49,16 +67,21 @@ def write_files(frame: DataFrame, folder: str, hive_format: HiveFormat, keys: Se
         partitionColumns=plan.output().takeRight(len(keys)),
         bucketSpec=jvm.option(None),
         fileFormat=_file_format(path, hive_format),
-        options=jvm.scala_map(
-            {**hive_format.options, "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false"}
-        ),
+        options=jvm.scala_map({**hive_format.options, **JOB_OPTIONS}),
         query=plan,
         mode=jvm.java_class("org.apache.spark.sql.SaveMode").Append,
         catalogTable=jvm.option(None),
         fileIndex=jvm.option(None),
         outputColumnNames=jvm.scala_seq(frame.columns),
     )
-    jvm.frame_of(command, frame.sparkSession)  # A command runs as soon as it is analysed.
+    return jvm.frame_of(command, frame.sparkSession)  # A command runs as soon as it is analysed.
+
+
+def observed(command: DataFrame, name: str) -> Any:
+    """The first metric of the written frame's `observe(name, ...)`. None if Spark planned it away."""
+    plan = command._jdf.queryExecution().commandExecuted().commandPhysicalPlan()
+    row = jvm.scala_object("org.apache.spark.sql.execution.CollectMetricsExec").collect(plan).get(name)
+    return row.get().get(0) if row.isDefined() else None
 
 
 def _file_format(path: Any, hive_format: HiveFormat) -> Any:
@@ -71,10 +94,3 @@ def _file_format(path: Any, hive_format: HiveFormat) -> Any:
     description = jvm.java_class(f"{_HIVE_PLAN}.TableDesc")(*classes, properties)
     sink = jvm.java_class(f"{_HIVE_PLAN}.FileSinkDesc")(path, description, hive_format.compressed)
     return jvm.java_class("org.apache.spark.sql.hive.execution.HiveFileFormat")(sink)
-
-
-def input_size(frame: DataFrame) -> int:
-    """The bytes that the frame reads, as far as Spark knows. It takes an unknown size to be huge."""
-    found = frame._jdf.queryExecution().analyzed().collectLeaves()
-    leaves = (found.apply(i) for i in range(found.size()))
-    return sum(int(it.computeStats().sizeInBytes()) for it in leaves if it.nodeName() != "CTERelationRef")

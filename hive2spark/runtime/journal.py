@@ -71,6 +71,8 @@ class Change:
     existed: bool
     departures: tuple[Move, ...]
     arrivals: tuple[Move, ...]
+    claim: str = ""
+    """What is known of the arrivals, for the folder's seal."""
 
 
 @dataclass(frozen=True)
@@ -137,4 +139,5 @@ def _target(stored: dict[str, Any]) -> Target:
 
 def _change(stored: dict[str, Any]) -> Change:
     departures, arrivals = (tuple(Move(**it) for it in stored[key]) for key in ("departures", "arrivals"))
-    return Change(stored["folder"], tuple(stored["partition"]), stored["existed"], departures, arrivals)
+    partition, claim = tuple(stored["partition"]), stored.get("claim", "")
+    return Change(stored["folder"], partition, stored["existed"], departures, arrivals, claim)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from hive2spark.catalog.model import Partition, Storage, Table
 from hive2spark.catalog.partition_names import partition_name
 from hive2spark.catalog.protocol import Catalog
-from hive2spark.runtime.files import Files
+from hive2spark.runtime.files import Entry, Files
 from hive2spark.runtime.journal import Change, Destination, Target
 from hive2spark.runtime.publisher import Publisher
+from hive2spark.runtime.seals import sealed
 from hive2spark.runtime.spark_caches import forget
 from hive2spark.runtime.trash import Trash
 
@@ -69,8 +70,7 @@ class CatalogLedger:
         if found.table.partition_columns:
             self._record_partitions(target, found)
         else:
-            properties = self._measured(found.table.properties, target.destination.root)
-            self.catalog.alter_table(found.table, replace(found.table, properties=properties))
+            self.catalog.alter_table(found.table, self._with_files(found.table, target))
         if self.on_change:
             self.on_change(found.table)
 
@@ -86,7 +86,7 @@ class CatalogLedger:
         table = self.new_table
         assert table
         if not table.partition_columns:
-            table = replace(table, properties=self._measured(table.properties, target.destination.root))
+            table = self._with_files(table, target)
         self.catalog.create_table(table)
         if table.partition_columns:
             self._record_partitions(target, Entries(table, {}))
@@ -98,7 +98,7 @@ class CatalogLedger:
             if old := found.partitions.get(change.partition):
                 changed.append(self._rewritten(old, table, change, target.destination))
             else:
-                storage = replace(table.storage, location=change.folder)
+                storage = replace(table.storage, location=change.folder, seal=self._seal("", change))
                 new.append(Partition(change.partition, storage, self._measured({}, change.folder)))
         add_in_batches(table, new, self.catalog)
         if changed:
@@ -106,7 +106,23 @@ class CatalogLedger:
 
     def _rewritten(self, old: Partition, table: Table, change: Change, destination: Destination) -> Partition:
         storage = old.storage if destination.keeps_format else _in_table_format(old.storage, table)
+        storage = replace(storage, seal=self._seal(old.storage.seal, change))
         return replace(old, storage=storage, properties=self._measured(old.properties, change.folder))
+
+    def _with_files(self, table: Table, target: Target) -> Table:
+        seal = self._seal(table.storage.seal, target.changes[0]) if target.changes else ""
+        properties = self._measured(table.properties, target.destination.root)
+        return replace(table, storage=replace(table.storage, seal=seal), properties=properties)
+
+    def _seal(self, old_seal: str, change: Change) -> str:
+        if not change.claim:
+            return ""
+        arrived = {(it.destination.rpartition("/")[2], it.size, it.modified_ns) for it in change.arrivals}
+        added: list[Entry] = []
+        kept: list[Entry] = []
+        for file in self.files.data_files(change.folder):
+            (added if (file.name, file.size, file.modified_ns) in arrived else kept).append(file)
+        return sealed(change.claim, added, kept, old_seal)
 
     def _measured(self, properties: Mapping[str, str], folder: str) -> dict[str, str]:
         sizes = [file.size for file in self.files.data_files(folder)]

@@ -29,6 +29,7 @@ from hive2spark.types.parsing import parse_type
 TABLE_STORAGE, TABLE_PROPERTIES = 7, 9
 PARTITION_PROPERTIES = 7
 
+_SEAL = "hive2spark.seal"
 _OWNER_TYPES = ("USER", "ROLE", "GROUP")  # PrincipalType and ResourceType count from 1.
 _RESOURCE_KINDS = ("jar", "file", "archive")
 
@@ -212,6 +213,7 @@ def _read_storage(entry: Struct) -> Storage:
         bucket_columns=tuple(name.lower() for name in entry[8] or ()),
         sort_columns=tuple(SortColumn(order[1].lower(), order[2] == 1) for order in entry[9] or ()),
         skew=Skew(skew[1] or (), skew[2] or (), bool(entry[12])),
+        seal=(entry[10] or {}).get(_SEAL, ""),
     )
 
 
@@ -226,7 +228,7 @@ def _storage_entry(storage: Storage) -> Struct:
             7: Struct({2: storage.serde, 3: dict(storage.serde_properties)}),
             8: tuple(storage.bucket_columns),
             9: tuple(Struct({1: column.name, 2: int(column.ascending)}) for column in storage.sort_columns),
-            10: {},
+            10: {_SEAL: storage.seal} if storage.seal else {},
             11: Struct({1: storage.skew.columns, 2: storage.skew.values, 3: {}}),
             12: storage.skew.as_directories,
         }

@@ -12,6 +12,7 @@ from hive2spark.plan.queries import Scan
 from hive2spark.quoting import quote_name
 from hive2spark.runtime import jvm
 from hive2spark.runtime.layouts import Layout, partition_key, view_columns
+from hive2spark.runtime.seals import Facts
 from hive2spark.runtime.sources import Source
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Reference
@@ -43,7 +44,11 @@ def can_read_natively(scan: Scan, layout: Layout, sources: Sequence[Source], eng
         (layout.serde, layout.input_format) in _FORMATS
         and not any(map(layout.property, _SERDE_ONLY_PROPERTIES))
         # Spark's readers match nested fields otherwise, and cut nanoseconds without a word.
-        and not any(is_nested(column.type) or column.type == TIMESTAMP for column in used)
+        and not any(is_nested(column.type) for column in used)
+        and (
+            all(column.type != TIMESTAMP for column in used)
+            or all(Facts.MICROSECONDS in source.facts for source in sources)
+        )
         # Spark reads the largest file first.
         and not (scan.ordered and sum(len(source.files) for source in sources) > 1)
         and (layout.serde == ORC.serde or _parquet_agrees(used, sources, engine))

@@ -41,6 +41,8 @@ class Batch:
     partition: tuple[str, ...] = ()
     expected: Sequence[Entry] | None = None
     """What the folder must still hold, if the new files were made from it."""
+    claim: str = ""
+    """What is known of the new files, for the folder's seal."""
 
 
 @dataclass(frozen=True)
@@ -205,7 +207,7 @@ class Publication:
                 Move.of(entry, f"{batch.folder}/{_claim_name(name, names)}") for name, entry in batch.files
             )
             existed = bool(old) or self._files.exists(batch.folder)
-            changes.append(Change(batch.folder, batch.partition, existed, departures, arrivals))
+            changes.append(Change(batch.folder, batch.partition, existed, departures, arrivals, batch.claim))
         return Target(destination, tuple(changes), consumed)
 
     def _workspace(self, root: str) -> str:

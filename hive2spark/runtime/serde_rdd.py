@@ -101,7 +101,7 @@ def _conf(layout: Layout, used: Sequence[int], sources: Sequence[Source], engine
         settings["mapreduce.input.fileinputformat.split.minsize"] = str(2**62)
     for key, value in settings.items():
         conf.set(key, value)
-    return conf
+    return jvm.without_sources(conf)
 
 
 def _name_delimiter(names: Sequence[str]) -> str:

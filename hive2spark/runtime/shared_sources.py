@@ -10,7 +10,7 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
 from hive2spark.plan.queries import Query, SharedSource
-from hive2spark.runtime.hive_writer import input_size
+from hive2spark.runtime.sizing import input_size
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

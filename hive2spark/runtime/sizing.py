@@ -1,4 +1,4 @@
-"""How much a query reads, and Spark's settings for one that reads little."""
+"""How much a query reads, and Spark's settings that follow from it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,10 @@ import re
 from pyspark.sql import DataFrame
 
 SMALL_INPUT_BYTES = 2**20
+SHUFFLE_WIDTH = "spark.sql.shuffle.partitions"
+
+_BYTES_PER_PARTITION = 32 * 2**20
+_SPARKS_WIDTH = 200
 
 # A guess that costs only speed when it is wrong.
 _MULTIPLIES_ROWS = re.compile(r"CROSS JOIN|explode\(|inline\(")
@@ -26,6 +30,12 @@ def input_size(frame: DataFrame) -> int:
     return total
 
 
+def shuffle_width(size: int, cores: int) -> dict[str, str]:
+    """Each task opens a file for each partition, even if Spark then reads them as a few."""
+    width = cores * (2 + size // (cores * _BYTES_PER_PARTITION))
+    return {SHUFFLE_WIDTH: str(width)} if width < _SPARKS_WIDTH else {}
+
+
 def settings_for_size(size: int, sql: str) -> dict[str, str]:
     """A small scan is one partition, so with these a whole query over small scans is a single task.
 
@@ -39,5 +49,5 @@ def settings_for_size(size: int, sql: str) -> dict[str, str]:
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.maxSinglePartitionBytes": str(2**62),
-        "spark.sql.shuffle.partitions": "1",
+        SHUFFLE_WIDTH: "1",
     }

@@ -12,6 +12,7 @@ from hive2spark.errors import ExecutionError
 from hive2spark.plan.queries import BucketSample, Scan, SplitSample, column_name
 from hive2spark.runtime import jvm
 from hive2spark.runtime.files import Entry
+from hive2spark.runtime.seals import Facts, proven
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Reference
 from hive2spark.types.model import STRING
@@ -36,6 +37,7 @@ class Source:
     """Whether `files` is all that the folder holds, with none of it in a sub-folder."""
     byte_limit: int | None = None
     """Set where a sample ends inside the source's one file."""
+    facts: Facts = Facts.NONE
 
     @property
     def size(self) -> int:
@@ -48,7 +50,9 @@ class Source:
 def find_sources(scan: Scan, engine: Engine) -> list[Source]:
     """In Hive's order, and none without data."""
     table = scan.table
-    sources = [_with_files(place, engine) for place in places_of(scan, engine)]
+    sources = [_with_facts(_with_files(place, engine), table) for place in places_of(scan, engine)]
+    if scan.buckets is not None and not engine.context.settings.get("textinputformat.record.delimiter"):
+        sources = [_only_buckets(source, scan.buckets) for source in sources]
     if isinstance(scan.sample, BucketSample):
         sources = [_sampled_buckets(source, scan.sample, table) for source in sources]
     elif isinstance(scan.sample, SplitSample) and scan.sample.rows is None:
@@ -106,6 +110,18 @@ def _with_files(place: Source, engine: Engine) -> Source:
     flat = not any(entry.is_folder or entry.location == storage.location for entry in entries)
     files = entries if flat else engine.files.data_files(storage.location)
     return replace(place, files=tuple(files), whole_folder=flat)
+
+
+def _with_facts(source: Source, table: Table) -> Source:
+    return replace(source, facts=proven(table, source.storage, source.properties, source.files))
+
+
+def _only_buckets(source: Source, buckets: Sequence[int]) -> Source:
+    """LOAD, Spark and other versions of Hive leave rows in other buckets, so this needs our seal."""
+    if Facts.BUCKETED not in source.facts:
+        return source
+    files = tuple(file for file in source.files if int(file.name.partition("_")[0]) in buckets)
+    return replace(source, files=files, whole_folder=False)
 
 
 def _without_empty_files(source: Source) -> Source:

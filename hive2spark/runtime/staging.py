@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,8 +15,10 @@ from hive2spark.catalog.partition_names import unescape
 from hive2spark.plan.queries import column_name
 from hive2spark.plan.writes import Output
 from hive2spark.runtime.files import Entry, Files
-from hive2spark.runtime.hive_writer import HiveFormat, write_files
+from hive2spark.runtime.hive_writer import HiveFormat, make_job_folders, observed, write_files
 from hive2spark.runtime.output_formats import format_of
+from hive2spark.runtime.seals import Facts
+from hive2spark.runtime.written_facts import facts_of, misread_row
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -28,7 +30,15 @@ ONE_TASK_INPUT = 16 * 2**20
 _JOINED_SIZE = 256_000_000
 """hive.merge.size.per.task"""
 _SPARK_NAME = re.compile(r"part-(\d+)-[0-9a-f-]{36}[-.]c(\d{3,})(.*)")
+_MISREAD = "misread_rows"
 _JOINABLE = ("", ".gz", ".bz2")
+
+
+@dataclass(frozen=True)
+class Staged:
+    files: Mapping[tuple[str, ...], NamedFiles]
+    """Those of each dynamic partition, by its values."""
+    facts: Facts
 
 
 @dataclass(frozen=True)
@@ -48,15 +58,23 @@ class Staging:
             keys["hive2spark_bucket"] = f"coalesce({output.bucket}, 0)"
         named = {**{column_name(i): sql for i, sql in enumerate(output.values)}, **keys}
         frame = rows.selectExpr(*(f"{sql} AS {name}" for name, sql in named.items()))
+        if condition := misread_row(output):
+            frame = frame.observe(_MISREAD, F.expr(f"count_if({condition})"))
         if keys:
             frame = _grouped(frame, list(keys), output)
         elif size <= ONE_TASK_INPUT:
             frame = frame.coalesce(1)
         return Staging(output, frame, tuple(keys), format_of(output, engine), folder, size)
 
-    def run(self, files: Files) -> dict[tuple[str, ...], NamedFiles]:
-        """The files of each dynamic partition, by its values."""
-        write_files(self.frame, self.folder, self.hive_format, self.keys)
+    def run(self, files: Files) -> Staged:
+        make_job_folders(self.folder, files)
+        command = write_files(self.frame, self.folder, self.hive_format, self.keys)
+        facts = facts_of(self.output)
+        if misread_row(self.output) and observed(command, _MISREAD) != 0:
+            facts &= ~Facts.BUCKETED
+        return Staged(self._named_files(files), facts)
+
+    def _named_files(self, files: Files) -> dict[tuple[str, ...], NamedFiles]:
         folders = dict(_partition_folders(self.folder, len(self.output.partition_values), files))
         if self.output.bucket:
             return self._with_every_bucket(folders, files)

@@ -12,7 +12,7 @@ from py4j.protocol import Py4JJavaError
 
 from hive2spark.runtime.partition_limits import check_count
 from hive2spark.runtime.resources import use_added_jars
-from hive2spark.runtime.staging import NamedFiles, Staging
+from hive2spark.runtime.staging import Staged, Staging
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -21,13 +21,13 @@ _MOST_AT_ONCE = 8
 _SECONDS_BETWEEN_COUNTS = 3.0
 
 
-def run_together(stagings: Sequence[Staging], engine: Engine) -> list[dict[tuple[str, ...], NamedFiles]]:
+def run_together(stagings: Sequence[Staging], engine: Engine) -> list[Staged]:
     """When this returns or raises, no job is running."""
     context = engine.spark.sparkContext
     tag = f"hive2spark-write-{uuid.uuid4().hex}"
     inherited = context._jsc.sc().getLocalProperties()  # The caller's job tags, description and pool.
 
-    def run(staging: Staging) -> dict[tuple[str, ...], NamedFiles]:
+    def run(staging: Staging) -> Staged:
         context._jsc.sc().setLocalProperties(inherited.clone())
         context.addJobTag(tag)
         use_added_jars(engine)

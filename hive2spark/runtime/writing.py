@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -22,8 +21,9 @@ from hive2spark.runtime.notes import noting
 from hive2spark.runtime.partition_limits import check_partitions
 from hive2spark.runtime.publishing import Batch, Delivery, Publication
 from hive2spark.runtime.recovery import recover, settle
+from hive2spark.runtime.seals import claim_of
 from hive2spark.runtime.shared_sources import branch_frames
-from hive2spark.runtime.staging import NamedFiles, Staging
+from hive2spark.runtime.staging import Staged, Staging
 from hive2spark.runtime.staging_jobs import run_together
 from hive2spark.runtime.transactional import inserts
 
@@ -130,18 +130,22 @@ def _check_immutable(target: TableTarget, engine: Engine) -> None:
         )
 
 
-def _delivery(staging: Staging, staged: Mapping[tuple[str, ...], NamedFiles], engine: Engine) -> Delivery:
+def _delivery(staging: Staging, staged: Staged, engine: Engine) -> Delivery:
     target = staging.output.target
     if isinstance(target, DirectoryTarget):
         destination = Destination(str(target), replace=True, clears_hidden=target.local)
-        return Delivery(destination, [Batch(str(target), staged[()])])
-    check_partitions(staging.output, staging.input_size, staged.keys(), engine.context.settings)
-    partitions = {target.partition + values: files for values, files in staged.items()}
+        return Delivery(destination, [Batch(str(target), staged.files[()])])
+    check_partitions(staging.output, staging.input_size, staged.files.keys(), engine.context.settings)
+    partitions = {target.partition + values: files for values, files in staged.files.items()}
     storages = partition_storages(target.table, list(partitions), engine)
     if not target.overwrite:
         for storage in storages.values():
             _refuse_mixed_formats(storage, target, engine)
-    batches = [Batch(str(storages[values].location), files, values) for values, files in partitions.items()]
+    claim = claim_of(staged.facts, target.table)
+    batches = [
+        Batch(str(storages[values].location), files, values, claim=claim)
+        for values, files in partitions.items()
+    ]
     return Delivery(destination_of(target, [batch.folder for batch in batches], engine), batches)
 
 
