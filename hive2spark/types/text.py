@@ -127,8 +127,7 @@ def _json_or_null(value: Expression) -> Expression:
 def _struct_json(struct: Expression) -> Expression:
     assert isinstance(struct.type, StructType)
     names = [
-        text_form(f'{"," if index else ""}"{field.name.lower()}":')
-        for index, field in enumerate(struct.type.fields)
+        text_form(f'{"," if index else ""}"{field.name}":') for index, field in enumerate(struct.type.fields)
     ]
     pairs = "".join(f"{name}, {slot}, " for name, slot in zip(names, slots(len(names), 1), strict=True))
     form = f"CASE WHEN {{0}} IS NOT NULL THEN concat('{{{{', {pairs}'}}}}') END"

@@ -108,8 +108,9 @@ def test_a_struct_field_keeps_its_declared_case(hive, spark, tmp_path):
     assert hive.lines(f"""
         CREATE TABLE t (s struct<userId:int,c:char(2)>) STORED AS ORC LOCATION '{tmp_path}';
         INSERT INTO t SELECT named_struct('userid', 1, 'c', cast('a' as char(2)));
-        SELECT s.USERID FROM t
-    """) == ["1"]
+        SELECT s.USERID, s FROM t;
+        SELECT s FROM t ORDER BY 1
+    """) == ['1\t{"userId":1,"c":"a "}', '{"userid":1,"c":"a "}']
     assert spark.read.orc(str(tmp_path)).schema["s"].dataType.names == ["userId", "c"]
 
 
