@@ -15,7 +15,6 @@ from importlib import import_module
 from hive2spark.caller import caller
 from hive2spark.cli.subcommands import SUBCOMMANDS
 from hive2spark.errors import HiveError
-from hive2spark.server.client import run_on_server
 from hive2spark.settings.secrets import redact
 
 
@@ -27,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
 
     def here_or_on_server(given: Sequence[str]) -> int:
+        from hive2spark.server.client import run_on_server
+
         code = run_on_server(module, given)
         return int(import_module(module).main(given)) if code is None else code
 

@@ -23,6 +23,7 @@ SUBCOMMANDS = {
         "hive2spark.cli.prepare", "do now the one-time work that makes Spark start quickly"
     ),
     "recover": Subcommand("hive2spark.cli.recover", "finish the writes that a killed process left half done"),
+    "serve": Subcommand("hive2spark.cli.serve", "answer the clients of HiveServer2, and keep Spark warm"),
     "translate": Subcommand("hive2spark.export.command", "write a script as a PySpark program or notebook"),
     "verify": Subcommand(
         "hive2spark.verify.command", "run a job in scratch, and compare with what Hive wrote"
