@@ -29,7 +29,7 @@ _CREATES = re.compile(
     re.I,
 )
 _ALTERS = re.compile(rf"\balter\s+table\s+{_NAME}`?\s+(?:add\s+columns|replace|change)\b", re.I)
-_SOURCES = re.compile(r"^\s*source\s+(?:[^\s;]*/)?([^\s;/]+)", re.I | re.M)
+_SOURCES = re.compile(r"(?:^|;)[ \t]*source\s+(?:[^\s;]*/)?([^\s;/]+)", re.I | re.M)
 
 
 @dataclass(frozen=True, eq=False)
