@@ -19,12 +19,6 @@ _HIVES_PARQUET = {
     "spark.sql.parquet.datetimeRebaseModeInWrite": "LEGACY",
     "spark.sql.parquet.int96RebaseModeInWrite": "LEGACY",
 }
-JOB_OPTIONS = {
-    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
-    # Nobody reads a staged file's checksum, which would cost a pass over the bytes and a `chmod` process.
-    "fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
-    "fs.file.impl.disable.cache": "true",
-}
 
 
 @dataclass(frozen=True)
@@ -38,6 +32,15 @@ class HiveFormat:
     """Hadoop settings for the job."""
     spark_parquet_names: Sequence[str] = ()
     """The columns' names, if Spark's own Parquet writer is to stand in for the SerDe."""
+
+
+def job_options(folder: str) -> dict[str, str]:
+    """Nobody reads a staged file's checksum, which would cost a pass over the bytes and a `chmod` process.
+
+    The buffers of other file systems need the usual local one.
+    """
+    raw = {"fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem", "fs.file.impl.disable.cache": "true"}
+    return {"mapreduce.fileoutputcommitter.marksuccessfuljobs": "false", **(raw if is_local(folder) else {})}
 
 
 def make_job_folders(folder: str, files: Files) -> None:
@@ -67,7 +70,7 @@ def write_files(
         partitionColumns=plan.output().takeRight(len(keys)),
         bucketSpec=jvm.option(None),
         fileFormat=_file_format(path, hive_format),
-        options=jvm.scala_map({**hive_format.options, **JOB_OPTIONS}),
+        options=jvm.scala_map({**hive_format.options, **job_options(folder)}),
         query=plan,
         mode=jvm.java_class("org.apache.spark.sql.SaveMode").Append,
         catalogTable=jvm.option(None),

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-LAUNCHER_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+LAUNCHER_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:-UsePerfData"
 """For the short-lived JVM in which spark-submit works out the real one's command line."""
 
 _COMPILER = (

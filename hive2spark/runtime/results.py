@@ -14,7 +14,7 @@ from hive2spark.plan.queries import Explain, Select, queries_in
 from hive2spark.quoting import quote_text
 from hive2spark.runtime import jvm
 from hive2spark.runtime.dispatch import execute
-from hive2spark.runtime.hive_writer import JOB_OPTIONS, make_job_folders
+from hive2spark.runtime.hive_writer import job_options, make_job_folders
 from hive2spark.runtime.sizing import SMALL_INPUT_BYTES, input_size
 from hive2spark.runtime.streams import chunks
 
@@ -71,7 +71,9 @@ def _spooled(lines: DataFrame, engine: Engine) -> Iterator[str]:
     folder = f"{engine.scratch}/result-{uuid.uuid4().hex}"
     try:
         make_job_folders(folder, engine.files)
-        lines.write.mode("append").options(**JOB_OPTIONS).text(folder, compression="none", lineSep=_ROW_END)
+        lines.write.mode("append").options(**job_options(folder)).text(
+            folder, compression="none", lineSep=_ROW_END
+        )
         for file in sorted(engine.files.data_files(folder), key=lambda file: int(file.name.split("-")[1])):
             rest = ""
             for text in codecs.iterdecode(chunks(file.location, engine.hadoop_conf), "utf-8", "replace"):

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from hive2spark.catalog.formats import ORC, PARQUET, TEXTFILE
-from hive2spark.catalog.model import Table
+from hive2spark.catalog.formats import LAZY_SIMPLE_SERDE, ORC, PARQUET, TEXTFILE
+from hive2spark.catalog.model import Storage, Table
 from hive2spark.plan.queries import column_name
 from hive2spark.plan.writes import Output, TableTarget
 from hive2spark.quoting import quote_text
 from hive2spark.runtime.seals import Facts, reading_properties
 from hive2spark.types.model import TIMESTAMP, is_nested, is_text
 
-_TYPED_FORMATS = (ORC, PARQUET)
+_TYPED = [(it.serde, it.input, it.output) for it in (ORC, PARQUET)]
+_TEXT = (LAZY_SIMPLE_SERDE, TEXTFILE.input, TEXTFILE.output)
 # Only a string's text can hold one of these.
 _DELIMITERS = {"1": "\x01", **{character: character for character in "\x01\t,;|"}}
 _LINE_MARKS = "\n\r\ufeff"
@@ -21,8 +22,7 @@ def facts_of(output: Output) -> Facts:
     if not isinstance(output.target, TableTarget):
         return Facts.NONE
     storage = output.storage
-    formats = (storage.serde, storage.input_format, storage.output_format)
-    is_typed = any(formats == (it.serde, it.input, it.output) for it in _TYPED_FORMATS)
+    is_typed = _classes(storage) in _TYPED
     facts = Facts.NONE
     if is_typed and any(column.type == TIMESTAMP for column in storage.columns):
         facts |= Facts.MICROSECONDS
@@ -44,13 +44,13 @@ def misread_row(output: Output) -> str | None:
 def _plain_delimiter(table: Table) -> str | None:
     """The field delimiter of a flat text table that has no other rule for its text."""
     storage = table.storage
-    if (storage.serde, storage.input_format, storage.output_format) != (
-        TEXTFILE.serde,
-        TEXTFILE.input,
-        TEXTFILE.output,
-    ) or any(is_nested(column.type) for column in storage.columns):
+    if _classes(storage) != _TEXT or any(is_nested(column.type) for column in storage.columns):
         return None
     rules = reading_properties({**storage.serde_properties, **table.properties})
     if rules.keys() - {"bucketing_version", "field.delim", "line.delim", "serialization.format"}:
         return None
     return _DELIMITERS.get(rules.get("field.delim", rules.get("serialization.format", "1")))
+
+
+def _classes(storage: Storage) -> tuple[str | None, ...]:
+    return storage.serde, storage.input_format, storage.output_format
