@@ -149,7 +149,8 @@ def test_hive_3s_layout(hive, rows, write_orc, tmp_path):
             f"{path}/bucket_00000",
             "SELECT operation, originalTransaction, bucket, rowId, currentTransaction, "
             "IF(operation = 2, NULL, named_struct('id', id)) AS row "
-            f"FROM VALUES {values} AS t(operation, originalTransaction, bucket, rowId, currentTransaction, id)",
+            f"FROM VALUES {values} "
+            "AS t(operation, originalTransaction, bucket, rowId, currentTransaction, id)",
         )
 
     write_orc("000000_0", "SELECT explode(array(1, 2)) AS id")
@@ -158,7 +159,8 @@ def test_hive_3s_layout(hive, rows, write_orc, tmp_path):
     events("delta_0000002_0000003", (0, 2, 0, 0, 2, 7), (0, 2, 1, 0, 2, 8), (0, 3, 0, 0, 3, 9))
     events("delete_delta_0000002_0000003", (2, 0, 0, 2, 3, 0), (2, 1, 0, 1, 3, 0), (2, 2, 1, 0, 2, 0))
     hive.run(
-        f"CREATE TABLE t (id int) STORED AS ORC LOCATION '{tmp_path}/t' TBLPROPERTIES ('transactional'='true')"
+        f"CREATE TABLE t (id int) STORED AS ORC LOCATION '{tmp_path}/t' "
+        "TBLPROPERTIES ('transactional'='true')"
     )
     assert rows("SELECT * FROM t") == ["1", "2", "4", "5", "7", "9"]
 

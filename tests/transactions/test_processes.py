@@ -29,8 +29,12 @@ class Worker:
         command = [sys.executable, Path(__file__).with_name("worker.py"), role, name, table, folder / "stop"]
         with open(self._out, "w") as out:
             self.process = subprocess.Popen(
-                command, cwd=folder, env=environment(folder), stdout=out, start_new_session=True
+                command, cwd=folder, env=environment(folder), stdin=subprocess.PIPE, stdout=out
             )
+
+    def go(self):
+        self.process.stdin.write(b"\n")
+        self.process.stdin.close()
 
     @property
     def done(self):
@@ -61,10 +65,6 @@ def hive(spark):
 @pytest.mark.parametrize("disk", ["local", "the warehouse's"])
 def test_writers_compactors_a_reader_and_kills_lose_and_repeat_nothing(hive, rows, tmp_path, disk):
     location = f"file:{tmp_path}/t" if disk == "local" else None
-    hive.run(
-        f"CREATE TABLE t (id int, kind string, n int) {acid(MANUAL, location=location)};"
-        "INSERT INTO t VALUES (0, 'counter', 0), (1, 'counter', 0)"
-    )
     with ExitStack() as stack:
 
         def start(role, name):
@@ -78,12 +78,16 @@ def test_writers_compactors_a_reader_and_kills_lose_and_repeat_nothing(hive, row
             start("compact", "compactor"),
             start("read", "reader"),
         )
+        resumed = start("stream", "feed")
+        hive.run(f"CREATE TABLE t (id int, kind string, n int) {acid(MANUAL, location=location)}")
+        for worker in (first, second, feed, doomed, compactor, reader):
+            worker.go()
         for worker in (first, feed, doomed):
             worker.wait_for(2)
         kill_while_holding_a_lock(hive, first, "MERGE")
         kill_while_holding_a_lock(hive, feed, "STREAMING")
         kill_while_holding_a_lock(hive, doomed, "COMPACT")
-        resumed = start("stream", "feed")
+        resumed.go()
         living = [second, compactor, reader, resumed]
         for worker, count in zip(
             living, [second.done + 2, compactor.done + 2, reader.done + 2, feed.done + 2], strict=True
@@ -99,7 +103,7 @@ def test_writers_compactors_a_reader_and_kills_lose_and_repeat_nothing(hive, row
     }
     assert ids["first"] in (list(range(first.done)), list(range(first.done + 1)))
     assert (ids["second"], ids["feed"]) == (list(range(second.done)), list(range(resumed.done)))
-    assert [int(n) for kind, _, n in found if kind == "counter"] == [len(ids["first"] + ids["second"])] * 2
+    assert [int(n) for kind, _, n in found if kind == "counter"] == [len(ids["first"] + ids["second"])]
     assert hive.lines("SHOW LOCKS t")[1:] == []
 
 

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.skipif("REAL_HIVE" not in os.environ, reason="REAL_HIVE
 SETTINGS = """
 SET hive.support.concurrency=true; SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager;
 SET hive.exec.dynamic.partition.mode=nonstrict; SET hive.cli.errors.ignore=true;
+SET hive.auto.convert.join=false;
 """
 MERGE = """MERGE INTO merged t USING source s ON t.id = s.id
     WHEN MATCHED AND s.v = 'x' THEN DELETE WHEN MATCHED THEN UPDATE SET v = concat(t.v, s.v, 'long')
@@ -24,8 +25,8 @@ WRITES = f"""
 CREATE TABLE source (id int, v string); INSERT INTO source VALUES (1, 'x'), (2, 'u'), (3, NULL), (4, 'n');
 CREATE TABLE merged (id int, v varchar(4)) PARTITIONED BY (p string) {ACID};
 {FILL} {MERGE}
-CREATE TABLE typed (id int, v string, at timestamp, day date, c char(3), s struct<n:decimal(5,2),at:timestamp>)
-    CLUSTERED BY (id) INTO 1 BUCKETS STORED AS ORC;
+CREATE TABLE typed (id int, v string, at timestamp, day date, c char(3),
+    s struct<n:decimal(5,2),at:timestamp>) CLUSTERED BY (id) INTO 1 BUCKETS STORED AS ORC;
 INSERT INTO typed SELECT id, v, '1500-03-01 01:02:03.5', '1500-03-01', v,
     named_struct('n', CAST(1.5 AS decimal(5,2)), 'at', TIMESTAMP '1969-12-31 15:59:58.25') FROM source;
 ALTER TABLE typed SET TBLPROPERTIES ('transactional'='true');

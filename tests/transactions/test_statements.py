@@ -12,7 +12,8 @@ from tests.transactions.tables import ACID, INSERT_ONLY, MANUAL, acid
 def test_update_and_delete_have_hives_meaning(hive, rows, snapshot_of):
     hive.run(
         f"CREATE TABLE t (id int, v varchar(3), n int, b boolean) {ACID};"
-        "INSERT INTO t VALUES (1, 'abcdef', 1, false), (2, 'b', 2, false), (3, 'c', 3, false), (3, 'c', 3, false)"
+        "INSERT INTO t VALUES (1, 'abcdef', 1, false), (2, 'b', 2, false), (3, 'c', 3, false),"
+        " (3, 'c', 3, false)"
     )
     [first] = snapshot_of("t").files
     hive.run(
@@ -28,7 +29,8 @@ def test_merge(hive, rows, refusal):
     hive.run(
         f"CREATE TABLE t (id int, v string) PARTITIONED BY (p int) {ACID};"
         "INSERT INTO t PARTITION (p) VALUES (1, 'a', 1), (2, 'b', 1), (3, 'c', NULL), (4, 'd', 2);"
-        "MERGE INTO t AS target USING (SELECT stack(6, 1, 'x', 3, 'u', 4, NULL, 5, 'n', 6, 'x', NULL, 'n') AS (id, v)) s"
+        "MERGE INTO t AS target"
+        " USING (SELECT stack(6, 1, 'x', 3, 'u', 4, NULL, 5, 'n', 6, 'x', NULL, 'n') AS (id, v)) s"
         " ON target.id = s.id"
         " WHEN MATCHED AND s.v = 'x' THEN DELETE"
         " WHEN MATCHED THEN UPDATE SET v = concat(target.v, s.v)"
@@ -50,7 +52,8 @@ def test_partitions(hive, rows, refusal, tmp_path):
     hive.run(
         f"CREATE TABLE t (id int) PARTITIONED BY (a string, b int) {INSERT_ONLY};"
         "FROM (SELECT explode(array(1, 2, 3)) AS id) s"
-        " INSERT INTO t PARTITION (a='x/y', b) SELECT id, id INSERT INTO t PARTITION (a=' 07', b=0) SELECT id WHERE id = 1;"
+        " INSERT INTO t PARTITION (a='x/y', b) SELECT id, id"
+        " INSERT INTO t PARTITION (a=' 07', b=0) SELECT id WHERE id = 1;"
         f"ALTER TABLE t ADD PARTITION (a='empty', b=0) PARTITION (a='found', b=0) LOCATION '{tmp_path}';"
         "INSERT OVERWRITE TABLE t PARTITION (a='x/y', b) SELECT 9, 1;"
         "ALTER TABLE t DROP PARTITION (b=2);"
@@ -72,7 +75,8 @@ def test_partitions(hive, rows, refusal, tmp_path):
 
 def test_columns_of_every_type_can_be_added_renamed_and_widened(hive, rows, snapshot_of):
     hive.run(
-        "CREATE TABLE t (id int, `a b,?` char(3), d date, ts timestamp, x binary, s struct<c:char(2),m:map<int,float>>)"
+        "CREATE TABLE t (id int, `a b,?` char(3), d date, ts timestamp, x binary,"
+        " s struct<c:char(2),m:map<int,float>>)"
         f" {ACID};"
         "INSERT INTO t SELECT 1, 'a', '1500-03-01', '1800-01-01 00:00:00.000001', 'x',"
         " named_struct('c', CAST('c' AS char(2)), 'm', map(1, CAST(0.1 AS float)));"
@@ -106,7 +110,8 @@ def test_a_crash_between_the_metastore_and_the_log_is_mended(hive, rows, table):
 
 def test_conversion_load_and_samples(hive, rows, table, folder_of, tmp_path):
     hive.run(
-        "CREATE TABLE t (id int) CLUSTERED BY (id) INTO 2 BUCKETS STORED AS ORC; INSERT INTO t VALUES (1), (2), (3)"
+        "CREATE TABLE t (id int) CLUSTERED BY (id) INTO 2 BUCKETS STORED AS ORC;"
+        "INSERT INTO t VALUES (1), (2), (3)"
     )
     (tmp_path / "even").write_bytes((folder_of("t") / "000000_0").read_bytes())
     hive.run(
@@ -137,7 +142,8 @@ def test_other_ways_to_make_a_table(hive, rows, refusal, tmp_path):
     hive.run(
         "CREATE TABLE copied STORED AS ORC TBLPROPERTIES ('transactional'='true') AS SELECT 1 AS id;"
         f"CREATE TEMPORARY TABLE brief (id int) {ACID}; CREATE TABLE plain (id int);"
-        "FROM copied INSERT INTO brief SELECT id + 1 INSERT INTO plain SELECT id + 2 INSERT INTO copied SELECT 4;"
+        "FROM copied INSERT INTO brief SELECT id + 1 INSERT INTO plain SELECT id + 2"
+        " INSERT INTO copied SELECT 4;"
         "DELETE FROM copied WHERE id = 1"
     )
     everything = "SELECT * FROM copied UNION ALL SELECT * FROM brief UNION ALL SELECT * FROM plain"
@@ -184,7 +190,8 @@ def test_a_plain_delta_reader_opens_the_table(hive, folder_of, tmp_path):
         "spark.ui.enabled": "false",
     }
     program = (
-        f"from pyspark.sql import SparkSession; spark = SparkSession.builder.config(map={settings}).getOrCreate();"
+        f"from pyspark.sql import SparkSession;"
+        f"spark = SparkSession.builder.config(map={settings}).getOrCreate();"
         f"print(*sorted(spark.read.format('delta').load('{folder_of('t')}').toJSON().collect()), sep='\\n')"
     )
     environment = {name: value for name, value in os.environ.items() if "GATEWAY" not in name}

@@ -20,7 +20,7 @@ def stream(hive):
 
 
 def add(hive):
-    """One commit raises both counters, and leaves a row that says so."""
+    """One commit makes or raises the counter, and leaves a row that says so."""
     for number in count():
         yield number
         hive.run(
@@ -42,10 +42,13 @@ def read(hive):
         rows = [line.split("\t") for line in hive.lines(f"SELECT id, kind, n FROM {table}")]
         assert len({(id_, kind) for id_, kind, _ in rows}) == len(rows), rows
         additions = sum(n == "1" for _, kind, n in rows if kind != "counter")
-        assert [int(n) for _, kind, n in rows if kind == "counter"] == [additions] * 2, rows
+        assert [int(n) for _, kind, n in rows if kind == "counter"] == ([additions] if additions else []), (
+            rows
+        )
 
 
 with HiveSession(hiveconf={"spark.master": "local[1]", "spark.driver.memory": "1g"}) as session:
+    input()  # It starts when it is told to.
     for about_to_do in globals()[role](session):
         print(about_to_do, flush=True)  # So all before it are done.
         if Path(stop_file).exists():

@@ -202,13 +202,12 @@ class Commit:
     def mark_batch(self, writer: str, number: int) -> None:
         self._add(_to_java([{"appId": writer, "version": number, "lastUpdated": _now()}], "SetTransaction"))
 
-    def finish(self, tags: Mapping[str, str]) -> None:
+    def finish(self, statement: str, tags: Mapping[str, str]) -> None:
         """Commit. Delta passes over the versions that others have committed since, unless they conflict."""
         actions = jvm.java_class("org.apache.spark.api.python.PythonUtils").toSeq(self._actions)
         with using_delta(self._spark):
-            operation = jvm.scala_object(f"{DELTA}.DeltaOperations$ManualUpdate")
             try:
-                self._txn.commit(actions, operation, jvm.scala_map(tags))
+                self._txn.commit(actions, _operation(statement), jvm.scala_map(tags))
             except Py4JJavaError as error:
                 if jvm.load_class("java.util.ConcurrentModificationException").isInstance(
                     error.java_exception
@@ -230,6 +229,18 @@ class Commit:
 
     def _add(self, actions: Any) -> None:
         self._actions.addAll(jvm.java_class("scala.collection.JavaConverters").seqAsJavaList(actions))
+
+
+def _operation(statement: str) -> Any:
+    """The nearest in Delta's history. After a "manual update" Delta would read its whole log again."""
+    operations, nothing = f"{DELTA}.DeltaOperations$", jvm.scala_seq([])
+    if statement in ("UPDATE", "MERGE"):
+        return jvm.construct(f"{operations}Update", predicate=jvm.option(None))
+    if statement in ("DELETE", "TRUNCATE", "DROP PARTITION"):
+        return jvm.construct(f"{operations}Delete", predicate=nothing)
+    if statement == "COMPACT":
+        return jvm.construct(f"{operations}Optimize", predicate=nothing)
+    return jvm.construct(f"{operations}Write", mode=jvm.java_class("org.apache.spark.sql.SaveMode").Append)
 
 
 def _data_files(actions: Sequence[Json], metadata: Json) -> list[DataFile]:

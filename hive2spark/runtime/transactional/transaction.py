@@ -108,7 +108,9 @@ class Transaction:
     def _finish(self) -> None:
         with self.ticket.registry.commit_guard():
             try:
-                self.changes.finish({TRANSACTION_TAG: str(self.id), "hive2spark.operation": self._operation})
+                self.changes.finish(
+                    self._operation, {TRANSACTION_TAG: str(self.id), "hive2spark.operation": self._operation}
+                )
             except ConflictError:
                 self._may_have_committed = False
                 raise
