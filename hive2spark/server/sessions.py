@@ -39,11 +39,10 @@ class _RemoteState(ServedState):
     def __init__(
         self, workload: Workload, own: SessionState, admit: Callable[[Command | Plan], None]
     ) -> None:
-        public = {key: value for key, value in own.settings.initial().items() if _is_public(key, value)}
         super().__init__(
             workload,
-            hiveconf=public,
-            variables=own.variables.hivevars,
+            hiveconf=_public(own.settings.initial()),
+            variables=_public(own.variables.hivevars),
             mappings=own.mappings,
             folder=own.folder,
             environment={},
@@ -221,6 +220,10 @@ def _statement(text: str) -> Passage:
     if start >= end:
         raise ParseError("There is no statement to run")
     return Passage.cut(Script("<statement>", text), start, end)
+
+
+def _public(values: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in values.items() if _is_public(key, value)}
 
 
 def _is_public(key: str, value: str) -> bool:

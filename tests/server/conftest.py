@@ -1,0 +1,71 @@
+"""One real server, which the last test stops. Other limits and grants are tried on the suite's own Spark."""
+
+import socket
+import threading
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from hive2spark.runtime.reserve import Reserve
+from hive2spark.server.connections import Remote
+from hive2spark.server.state import Workload
+from hive2spark.state import SessionState
+from tests.server.servers import Endpoint, Server, rows
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("server"))
+    try:
+        server.start(
+            *("--stop-timeout", 8, "--max-message", 1, "--master", "local[3]"),
+            *("--hivevar", "api_secret=hidden", "--hiveconf", "my.api.secret=hidden"),
+        )
+        with server.connect() as connection:
+            rows(
+                connection,
+                "CREATE DATABASE shop",
+                "CREATE TABLE shop.sales (id int, price decimal(8,2) COMMENT 'In euros', item varchar(20),"
+                " PRIMARY KEY (id) DISABLE NOVALIDATE) COMMENT 'Till roll'",
+                "INSERT INTO shop.sales VALUES (1, 2.5, 'tea'), (2, 4, 'tea'), (3, NULL, 'crème')",
+                "CREATE TABLE shop.numbers (n int)",
+            )
+        (server.home / "warehouse" / "shop.db" / "numbers" / "rows").write_text("1\n" * 100_000)
+        yield server
+    finally:
+        server.run("serve", "--stop")
+
+
+@pytest.fixture
+def connection(server):
+    with server.connect(database="shop") as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def reserve(spark):
+    return Reserve(spark)
+
+
+@pytest.fixture
+def listen(reserve):
+    """Opens a loopback port, with the options of `Remote`."""
+
+    def accept(listener, remote):
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=remote.serve, args=(listener.accept()[0],), daemon=True).start()
+
+    def listen(hiveconf=None, **options):
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        remote = Remote(workload, SessionState(hiveconf=hiveconf), b"sesame", **options)
+        threading.Thread(target=accept, args=(listener, remote), daemon=True).start()
+        endpoint = Endpoint(listener.getsockname()[1], "sesame")
+        endpoint.workload = workload
+        return endpoint
+
+    workload = Workload(reserve)
+    with ExitStack() as stack:
+        yield listen
+        workload.cancelling.set()
+        assert workload.wait_until_idle(300)
