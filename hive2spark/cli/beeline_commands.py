@@ -12,8 +12,8 @@ from hive2spark.interpreter import Interpreter
 from hive2spark.output import Output
 from hive2spark.quoting import quote_name
 from hive2spark.script import setting
-from hive2spark.script.commands import Assign, Shell
-from hive2spark.script.positions import Passage, Script
+from hive2spark.script.commands import Assign
+from hive2spark.script.positions import Edit, Passage, Script
 from hive2spark.script.splitting import split_as_beeline
 from hive2spark.state import SessionState
 
@@ -79,17 +79,15 @@ class Beeline(Interpreter):
         name, *words = statement.text[1:].rstrip(";").split() or [""]
         match name.lower(), words:
             case "connect" | "open", [url, *_]:
-                use = self.connect(Url.parse(url))
-                return super()._perform(next(split_as_beeline(use)), output)
+                return self._perform_instead(self.connect(Url.parse(url)).text, statement, output)
             case "set", [option, value]:
                 set_option(self._printer.display, option, value)
             case "outputformat", [value]:
                 set_option(self._printer.display, "outputformat", value)
             case "run", [path]:
-                return self._source(path)
+                return self._perform_instead(f"source {path}", statement, output)
             case "sh", [_, *_]:
-                substituted = self.state.variables.substitute_text(" ".join(words))
-                self._command(Shell(tuple(substituted.split())), output)
+                return self._perform_instead(f"!{' '.join(words)}", statement, output)
             case "q" | "quit" | "exit" | "done", []:
                 self.has_quit = True
             case "close" | "closeall" | "reconnect" | "brief" | "verbose", []:
@@ -100,3 +98,6 @@ class Beeline(Interpreter):
                 )
                 raise HiveError(f"Beeline's command !{name} is not supported in this form", hint=hint)
         return None
+
+    def _perform_instead(self, text: str, statement: Passage, output: Output) -> Script | None:
+        return super()._perform(statement.edited([Edit(0, len(statement.text), text)]), output)

@@ -40,7 +40,7 @@ def shown(text: str | None, type_: HiveType, display: Display) -> str:
         return "" if display.nullemptystring else "NULL"
     if type_ == TIMESTAMP and "." not in text:
         return f"{text}.0"
-    return str(Decimal(text)) if isinstance(type_, DecimalType) else text
+    return str(Decimal(f"{Decimal(text):.{type_.scale}f}")) if isinstance(type_, DecimalType) else text
 
 
 def _table(header: Row, rows: Iterator[Row], display: Display) -> Iterator[str]:

@@ -105,14 +105,14 @@ class BeelinePrinter:
         _print(FORMATS[self.display.outputformat]([it.name for it in columns], texts(), self.display))
 
 
-def _without_login(statement: str) -> str:
-    return re.sub(r"(?is)^(!(?:connect|open)\s+\S+).*", r"\1", statement)
+def _without_login(text: str) -> str:
+    return re.sub(r"(?i)(!(?:connect|open)[ \t]+\S+).*", r"\1", text)
 
 
 def error_text(failure: HiveError) -> str:
     """As HiveServer2 words a failure, and then our own lines with its place."""
     message, state, code = as_server_error(failure)
-    details = str(failure).removeprefix(failure.headline)
+    details = _without_login(str(failure).removeprefix(failure.headline))
     return f"Error: {message} (state={state},code={code}){details}\n"
 
 

@@ -6,13 +6,13 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from importlib.metadata import distribution
+from importlib.metadata import distribution, version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import hive2spark
 from hive2spark.cli.options import Parser
-from hive2spark.cli.submitted import JOB_FOLDER
+from hive2spark.cli.submitted import HOME_FOLDER, JOB_FOLDER
 from hive2spark.errors import HiveError
 from hive2spark.settings.profiles import profile
 
@@ -47,10 +47,14 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument(
         "paths", nargs="*", help="scripts, jars, files and folders that a driver in cluster mode is to find"
     )
+    parser.option(
+        "--with-jars", action="store_true", help="add Delta Lake and the JSON SerDes, for nodes with no Maven"
+    )
     options = parser.parse_args(arguments)
     folder: Path = options.folder
     try:
         members = dict([*_product(), *_libraries(), *_job_files(options.paths, folder)])
+        members |= _jars() if options.with_jars else ()
         folder.mkdir(parents=True, exist_ok=True)
         with ZipFile(folder / ARCHIVE, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
             for name, path in sorted(members.items()):
@@ -89,6 +93,18 @@ def _libraries() -> Members:
         for file in distribution(library).files or ():
             if ".." not in file.parts and file.suffix not in _NOT_PORTABLE:
                 yield file.as_posix(), Path(file.locate())
+
+
+def _jars() -> Members:
+    """They are unpacked into the folder where the driver would put them if it fetched them."""
+    from hive2spark.runtime.jars import fetch_jar
+    from hive2spark.runtime.serdes import SERDE_ARTIFACTS
+    from hive2spark.runtime.transactional.library import artifacts
+
+    spark = version("pyspark")
+    delta = artifacts(spark, "2.12" if spark.startswith("3.") else "2.13")
+    for jar in map(fetch_jar, [*delta, *SERDE_ARTIFACTS.values()]):
+        yield f"{JOB_FOLDER}/{HOME_FOLDER}/jars/{jar.name}", jar
 
 
 def _job_files(paths: Sequence[str], output: Path) -> Members:

@@ -15,6 +15,7 @@ from hive2spark.runtime import submission
 
 JOB_FOLDER = "job-v1"
 """The user's files in the bundle."""
+HOME_FOLDER = "hive2spark-home"
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -32,7 +33,7 @@ def main(arguments: Sequence[str]) -> int:
             file=sys.stderr,
         )
         return 1
-    os.environ.setdefault("HIVE2SPARK_HOME", os.path.abspath("hive2spark-home"))
+    os.environ.setdefault("HIVE2SPARK_HOME", os.path.abspath(HOME_FOLDER))
     _unpack_job_files(Path(hive2spark.__path__[0]).parent)
     code = command.main(arguments)
     if code == 0:

@@ -1,0 +1,247 @@
+"""Real servers on free ports of loopback: HDFS, YARN, a Thrift metastore, MariaDB and PostgreSQL."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+from hive2spark.runtime.jars import fetch_jar
+
+HOST = "127.0.0.1"
+QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+JAVA = [
+    *("java", "-Xmx768m", *QUICK_JVM, "--add-opens=java.base/java.lang=ALL-UNNAMED"),
+    *("-Djava.net.preferIPv4Stack=true", "-Dorg.apache.logging.log4j.level=INFO"),
+]
+WAREHOUSE = {"hive.metastore.warehouse.dir": "/user/hive/warehouse"}
+
+_SERVER_LIBRARIES = [
+    "org.bouncycastle:bcprov-jdk18on:1.78.1",
+    "org.bouncycastle:bcpkix-jdk18on:1.78.1",
+    "org.bouncycastle:bcutil-jdk18on:1.78.1",
+    "javax.xml.bind:jaxb-api:2.3.1",
+    "com.sun.activation:jakarta.activation:1.2.2",
+]
+_YARN_ADDRESSES = [
+    *(f"resourcemanager.{it}address" for it in ("", "scheduler.", "resource-tracker.", "admin.", "webapp.")),
+    *(f"nodemanager.{it}address" for it in ("", "localizer.", "webapp.")),
+]
+_PATIENCE_SECONDS = 600
+
+
+def spark_jars():
+    return Path(find_spec("pyspark").origin).parent / "jars"
+
+
+def class_path(*entries):
+    return os.pathsep.join(map(str, entries))
+
+
+def write_site(path, settings):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rows = "".join(
+        f"<property><name>{name}</name><value>{escape(str(value))}</value></property>\n"
+        for name, value in settings.items()
+    )
+    path.write_text(f"<configuration>\n{rows}</configuration>\n")
+
+
+@contextmanager
+def reserved_port():
+    """A port that refuses connections, and that nobody else can take meanwhile."""
+    with socket.socket() as holder:
+        holder.bind((HOST, 0))
+        yield holder.getsockname()[1]
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        return [stack.enter_context(reserved_port()) for _ in range(count)]
+
+
+@contextmanager
+def serving(commands, ports, folder, **options):
+    """Run the named commands until the block ends. It begins when they listen on all the ports."""
+    with ExitStack() as stack:
+        servers = {}
+        for name, command in commands.items():
+            with open(folder / f"{name}.log", "w") as log:
+                streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+                servers[name] = stack.enter_context(
+                    subprocess.Popen(command, cwd=folder, **streams, **options)
+                )
+        for server in servers.values():
+            stack.callback(server.terminate)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not all(map(_is_listening, ports)):
+            dead = [name for name, server in servers.items() if server.poll() is not None]
+            if dead or time.monotonic() > deadline:
+                raise RuntimeError(f"{', '.join(dead or servers)} did not start: see the logs in {folder}")
+            time.sleep(0.3)
+        yield
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+@contextmanager
+def cluster(root):
+    """HDFS, YARN and a Thrift metastore. Gives the folder of their clients' configuration."""
+    conf = root / "conf"
+    hdfs, thrift, *yarn = ports = free_ports(2 + len(_YARN_ADDRESSES))
+    _configure_hdfs(conf, hdfs)
+    _configure_yarn(conf, yarn)
+    write_site(conf / "hive-site.xml", {"hive.metastore.uris": f"thrift://{HOST}:{thrift}", **WAREHOUSE})
+    hadoop = [*JAVA, "-cp", class_path(conf, *_hadoop_jars())]
+    namenode = [*hadoop, "org.apache.hadoop.hdfs.server.namenode.NameNode"]
+    subprocess.run([*namenode, "-format", "-force"], cwd=root, check=True, capture_output=True)
+    commands = {
+        "namenode": namenode,
+        "datanode": [*hadoop, "org.apache.hadoop.hdfs.server.datanode.DataNode"],
+        "resourcemanager": [*hadoop, "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"],
+        "nodemanager": [*hadoop, "org.apache.hadoop.yarn.server.nodemanager.NodeManager"],
+        "metastore": _metastore_command(root / "metastore", thrift, [conf]),
+    }
+    with serving(commands, ports, root, env=os.environ | {"TZ": "UTC"}):
+        yield conf
+
+
+def _metastore_command(folder, port, libraries, program="Metastore.java"):
+    """A Thrift metastore on a new Derby database, of PySpark's Hive unless the libraries hold another."""
+    derby = {
+        "javax.jdo.option.ConnectionURL": f"jdbc:derby:memory:{folder.name};create=true",
+        "datanucleus.schema.autoCreateAll": "true",
+        "hive.metastore.schema.verification": "false",
+    }
+    write_site(folder / "hive-site.xml", derby | WAREHOUSE)
+    source = Path(__file__).with_name(program)
+    return [*JAVA, "-cp", class_path(folder, *libraries, spark_jars() / "*"), source, str(port)]
+
+
+@contextmanager
+def other_metastore(version, folder, conf):
+    """The Thrift service of another Hive release, on the cluster's HDFS. Gives its URI."""
+    [port] = free_ports(1)
+    is_3 = version.startswith("3.")
+    names = ["hive-exec"] if is_3 else ["hive-metastore", "hive-exec"]
+    # hive-exec holds an old SLF4J, and before 2.3 its shims refuse a Hadoop that calls itself 3.
+    libraries = [
+        conf,
+        *spark_jars().glob("slf4j-api*"),
+        *(fetch_jar(f"org.apache.hive:{it}:{version}") for it in names),
+    ]
+    if not is_3:
+        (folder / "common-version-info.properties").write_text("version=2.7.3")
+    command = _metastore_command(folder, port, libraries, "Metastore3.java" if is_3 else "Metastore.java")
+    with serving({"metastore": command}, [port], folder):
+        yield f"thrift://{HOST}:{port}"
+
+
+def _hadoop_jars():
+    """The servers of the Hadoop whose client PySpark ships. Its other jars would break YARN's web pages."""
+    version = next(spark_jars().glob("hadoop-client-api-*")).stem.rpartition("-")[2]
+    patterns = ("hadoop-client-*", "slf4j-api*", "log4j-*", "jcl-over*")
+    client = [jar for pattern in patterns for jar in spark_jars().glob(pattern)]
+    servers = [f"org.apache.hadoop:hadoop-client-minicluster:{version}", *_SERVER_LIBRARIES]
+    return [*client, *map(fetch_jar, servers)]
+
+
+def _configure_hdfs(conf, port):
+    core = {"fs.defaultFS": f"hdfs://{HOST}:{port}", "hadoop.tmp.dir": conf.parent / "tmp"}
+    write_site(conf / "core-site.xml", core | {"fs.trash.interval": 60})
+    addresses = ("namenode.http-address", "datanode.address", "datanode.http.address", "datanode.ipc.address")
+    hdfs = {"dfs.replication": 1, "dfs.datanode.hostname": HOST}
+    write_site(conf / "hdfs-site.xml", hdfs | {f"dfs.{key}": f"{HOST}:0" for key in addresses})
+
+
+def _configure_yarn(conf, ports):
+    node = {
+        "hostname": HOST,
+        "resource.memory-mb": 16384,
+        "resource.cpu-vcores": 8,
+        "vmem-check-enabled": "false",
+        "pmem-check-enabled": "false",
+        "disk-health-checker.enable": "false",
+        "log-dirs": conf.parent / "containers",
+    }
+    write_site(
+        conf / "yarn-site.xml",
+        {
+            "yarn.resourcemanager.hostname": HOST,
+            "yarn.resourcemanager.connect.retry-interval.ms": 500,
+            "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": 300,
+            "yarn.scheduler.minimum-allocation-mb": 128,
+            "yarn.application.classpath": conf,
+            **{f"yarn.{key}": f"{HOST}:{port}" for key, port in zip(_YARN_ADDRESSES, ports, strict=True)},
+            **{f"yarn.nodemanager.{key}": value for key, value in node.items()},
+        },
+    )
+    queues = {"root.queues": "default,etl", "maximum-am-resource-percent": 1}
+    for queue in ("default", "etl"):
+        queues |= {f"root.{queue}.capacity": 50, f"root.{queue}.user-limit-factor": 2}
+    write_site(
+        conf / "capacity-scheduler.xml",
+        {f"yarn.scheduler.capacity.{key}": value for key, value in queues.items()},
+    )
+
+
+@contextmanager
+def mariadb(folder):
+    """Gives the JDBC URL of an empty database."""
+    [port] = free_ports(1)
+    options = ["--no-defaults", f"--datadir={folder / 'data'}", "--innodb-flush-log-at-trx-commit=0"]
+    account = _unprivileged(folder)
+    subprocess.run(["mariadb-install-db", *options], check=True, capture_output=True, **account)
+    (folder / "init.sql").write_text(
+        "CREATE DATABASE hive CHARACTER SET latin1;\n"
+        f"GRANT ALL ON hive.* TO hive@'{HOST}' IDENTIFIED BY 'b33s';\n"
+    )
+    server = [
+        *(_program("mariadbd", "/usr/sbin"), *options, f"--bind-address={HOST}", f"--port={port}"),
+        *(f"--socket={folder / 'socket'}", f"--init-file={folder / 'init.sql'}", "--skip-name-resolve"),
+    ]
+    with serving({"mariadb": server}, [port], folder, **account):
+        yield f"jdbc:mysql://{HOST}:{port}/hive"
+
+
+@contextmanager
+def postgresql(folder):
+    """Gives the JDBC URL of an empty database."""
+    [port] = free_ports(1)
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default="")
+    account = _unprivileged(folder)
+    (folder / "password").write_text("b33s")
+    initdb = [
+        _program("initdb", programs),
+        "-D",
+        "data",
+        "-U",
+        "hive",
+        "-A",
+        "md5",
+        "--pwfile=password",
+        "-N",
+    ]
+    subprocess.run([*initdb, "-E", "UTF8"], cwd=folder, check=True, capture_output=True, **account)
+    server = [_program("postgres", programs), "-D", "data", "-h", HOST, "-p", str(port), "-k", "", "-F"]
+    with serving({"postgresql": server}, [port], folder, **account):
+        yield f"jdbc:postgresql://{HOST}:{port}/postgres"
+
+
+def _program(name, debians_folder):
+    return shutil.which(name) or str(Path(debians_folder, name))
+
+
+def _unprivileged(folder):
+    """Database servers don't run as root."""
+    if os.geteuid():
+        return {}
+    shutil.chown(folder, "nobody")
+    return {"user": "nobody"}
