@@ -44,7 +44,13 @@ class Agreement:
         if asked.over_connect:
             return "the command is for Spark Connect"
         facts = _facts(asked)
-        differing = [name for name in facts | self._facts if facts.get(name) != self._facts.get(name)]
+        # A session can give these a value of its own, but can't undo the server's.
+        own = {key for key in facts if key in KEYS and KEYS[key].effect is Effect.HONOURED}
+        differing = [
+            name
+            for name in facts | self._facts
+            if name not in own and facts.get(name) != self._facts.get(name)
+        ]
         differing += [
             key
             for key, value in asked.settings.initial().items()
@@ -67,9 +73,7 @@ def _facts(state: SessionState) -> dict[str, object]:
     keys = {
         key: value
         for key, value in state.settings.initial().items()
-        if key.startswith(_PREFIXES)
-        and key not in (_DATABASE, _WAREHOUSE)
-        and not (key in KEYS and KEYS[key].effect is Effect.HONOURED)
+        if key.startswith(_PREFIXES) and key not in (_DATABASE, _WAREHOUSE)
     }
     return {
         "metastore": _metastore(state),

@@ -52,7 +52,7 @@ _HARMLESS_STEPS = (
 )
 # Settings and table properties both end up in Hadoop's configuration.
 _OPERATORS_KEYS = re.compile(
-    r"(?:fs|dfs|hadoop|ipc|yarn|javax|datanucleus|hive2spark)\.|io\.(?!seqfile\.)|spark\.(?:hadoop|sql\.sources)\."
+    r"(?:fs|dfs|hadoop|ipc|javax|datanucleus|hive2spark)\.|io\.(?:compression\.codec|serializations)|spark\.(?:hadoop|sql\.sources)\."
     r"|hive\.metastore\.(?:uris|warehouse)|hive\.exec\.scratchdir|hive\.server2\.proxy|mapreduce\..*(?:input|output)dir"
     r"|(?:avro|orc|parquet|serialization|spark)\..*(?:class|factory|url|crypt|kms|provider|path)",
     re.I,

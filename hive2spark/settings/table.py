@@ -153,6 +153,7 @@ _AT_START = _keys(
     ("javax.jdo.option.ConnectionURL", None, "The metastore's database. A script can't change it."),
     ("hive.metastore.warehouse.dir", None, "Where new databases and tables go."),
     ("fs.defaultFS", None, "The file system of paths with no scheme. A script can't change it."),
+    ("hive.compactor.check.interval", "300s", "The time between two rounds of the server's compactor."),
     ("hive.exec.scratchdir", None, "Where temporary tables and large results go."),
     ("hive.root.logger", None, "`INFO,console` shows Spark's log."),
     ("hive.log.level", None, "The level for `hive.root.logger=console`."),
