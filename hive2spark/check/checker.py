@@ -195,6 +195,8 @@ class _Session:
             self._check_functions(text, statement)
         elif isinstance(error, UnsupportedError) or error.code == _NO_SUCH_FUNCTION:
             self._add(Kind.ERROR, place, error.message, error.hint)
+        elif error.message.startswith("Cannot find class"):
+            self._add(Kind.UNCHECKED, place, f"{error.message}: a check loads no jars")
         elif statement and self._host.guessed and isinstance(error, SemanticError):
             name = self._host.guessed[0].name
             self._add(

@@ -21,7 +21,7 @@ from hive2spark.script.positions import Script
 
 _SAMPLES = {
     "anything": ("", 'it\'s \\ "a" ; %_ {b}\n'),
-    "text": ("Two words",),
+    "text": ("Two words", "a%, b"),
     "word": ("a", "Z", "0", "07", "-1.5", "true", "2024-03", "2024-02-29", "hdfs://a.b/c=d_e@f+", "é"),
     "date": ("1900-01-01", "1970-01-01", "2024-02-29", "9999-12-31"),
     "number": ("0",),
@@ -139,6 +139,8 @@ class Trials:
         template = self._translate({it.name: it.marker for it in parameters})
         if _faults(template) > _faults(self.plain):
             return None
+        if last.name in self._chosen and template.swallows(last.marker):
+            return None  # With no real value to try, nothing shows that this holds for one that makes sense.
         own = () if last.name in self._chosen else (last.value or "",)
         for sample in (*own, *_samples(last.kind)):
             trial = self._catalog.trial = real | {last.marker: sample}

@@ -48,6 +48,9 @@ class Block:
     comments: str
     hiveql: str = ""
     call: Call | None = None
+    filled: str = ""
+    """Its text with the variables filled in."""
+    tables: tuple[str, ...] = ()
     plan: Plan = field(default_factory=Plan)
     declares: range = range(0)
     """The tables that it is the first to name."""
@@ -130,6 +133,14 @@ class Translation:
     def code(self) -> list[object]:
         return [[it.call for it in self.blocks], self.declared.calls, self.expected, len(self.failures)]
 
+    def swallows(self, text: str) -> bool:
+        """Whether a statement has this text, and its code doesn't."""
+        return any(
+            text not in repr((it.call, it.tables, [self.declared.calls[number] for number in it.declares]))
+            for it in self.blocks
+            if it.call and text in it.filled
+        )
+
     def _blocks(self, script: Script, depth: int) -> Iterator[Block]:
         done = 0
         for statement in split(script):
@@ -185,6 +196,7 @@ class Translation:
         except HiveError as error:
             error.place = text.place(error.offset or 0)
             raise
+        block.filled, block.tables = text.text, tuple(self.declared.known)
         self._note_expected(statement, first, taken)
         with suppress(HiveError):  # Whether it fails is for the catalog that the program finds.
             self._rehearsal.pretend(block.plan)

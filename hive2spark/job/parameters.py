@@ -26,7 +26,7 @@ class _Date(Kind):
 
 KINDS = {
     "anything": Kind(r".*", "any text"),
-    "text": Kind(r"[\w./:=@+-]+( [\w./:=@+-]+)*", "words of letters, digits and _ . / : = @ + -"),
+    "text": Kind(r"[\w./:=@+,%-]+( [\w./:=@+,%-]+)*", "words of letters, digits and _ . / : = @ + - , %"),
     "word": Kind(r"[\w./:=@+-]+", "letters, digits and _ . / : = @ + -"),
     "date": _Date(r"(19|[2-9][0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}", "a date such as 2024-03-01, from 1900 on"),
     "number": Kind(r"0|[1-9][0-9]{0,8}", "a whole number of up to nine digits"),
