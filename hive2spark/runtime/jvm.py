@@ -10,6 +10,11 @@ from typing import Any
 from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
 
+_OFTEN_NAMED = (
+    *("PythonUtils", "PythonSQLUtils", "java.lang.Thread", "org.apache.hadoop.fs.Path"),
+    "py4j.reflection.TypeUtil",  # A dozen times for each exception, such as a table that isn't there.
+)
+
 
 @cache
 def java_class(name: str) -> Any:
@@ -23,9 +28,12 @@ def scala_object(name: str) -> Any:
 
 
 def remember_pysparks_classes() -> None:
-    """PySpark names these at each use, and Py4J then searches every jar for each imported package."""
-    for name in ("PythonUtils", "PythonSQLUtils", "org.apache.spark.sql.functions"):
-        setattr(SparkContext._jvm, name, java_class(name))
+    """Each part of a name costs a call, in which Py4J searches every jar for each imported package."""
+    for name in _OFTEN_NAMED:
+        owner = SparkContext._jvm
+        for part in name.split("."):
+            setattr(owner, part, found := getattr(owner, part))
+            owner = found
 
 
 def without_sources(hadoop_conf: Any) -> Any:
