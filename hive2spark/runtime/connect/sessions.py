@@ -6,6 +6,7 @@ is only ever sent through ours.
 
 from __future__ import annotations
 
+import atexit
 import copy
 import uuid
 
@@ -19,7 +20,7 @@ from pyspark.sql.connect.session import SparkSession
 from hive2spark.errors import HiveError
 from hive2spark.quoting import quote_name
 
-_PATIENCE_SECONDS = 10
+_PATIENCE_SECONDS = 20
 _FORM = "Write it as sc://HOST:PORT, or as sc://HOST:PORT/;KEY=VALUE;KEY=VALUE."
 
 
@@ -27,9 +28,11 @@ def connect(url: str) -> pyspark.sql.SparkSession:
     try:
         if not url.startswith("sc://"):
             raise ValueError
-        return pyspark.sql.SparkSession.builder.remote(url).create()
+        spark = pyspark.sql.SparkSession.builder.remote(url).create()
     except (PySparkException, ValueError):  # Their messages repeat the URL, which may hold a token.
         raise HiveError("The remote is not the URL of a Spark Connect server", hint=_FORM) from None
+    atexit.register(spark.client.close)  # An open client calls the server at exit, and waits if it is down.
+    return spark
 
 
 def private_session(user_spark: SparkSession) -> SparkSession:
