@@ -15,6 +15,7 @@ class Command:
             key: value for key, value in os.environ.items() if not key.startswith(("PYSPARK_", "HIVE"))
         }
         self.environment = inherited | {"HIVE2SPARK_HOME": str(self.home), "HOME": str(root)}
+        self.environment["HIVE2SPARK_PREPARE"] = "false"
         self.environment["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"  # These JVMs live for seconds.
 
     def start(self, *arguments, **environment):

@@ -51,6 +51,7 @@ class Server(Endpoint):
         self.environment = inherited | {
             "HIVE2SPARK_HOME": str(self.home),
             "HIVE2SPARK_JARS": os.environ["HIVE2SPARK_JARS"],
+            "HIVE2SPARK_PREPARE": "false",
             "HIVE2SPARK_SERVER": "required",
             "HOME": str(root),
             "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
