@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import os
+import re
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
@@ -11,11 +12,9 @@ from dataclasses import dataclass
 from datetime import date
 from html import escape
 from importlib import import_module
-from itertools import islice
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
-from IPython.core import magic_arguments
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
 from IPython.display import display
@@ -33,6 +32,7 @@ from hive2spark.types.model import Field, is_numeric
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
+_LIMIT = re.compile(r"--limit[ =]+([0-9]{1,9})\b")
 _ROWS_SHOWN = 20
 _LONGEST_VALUE = 200
 
@@ -105,7 +105,8 @@ class _Cell:
 
     def _show(self, columns: Sequence[Field], rows: Sequence[Sequence[str | None]]) -> None:
         if self._limit:
-            display(Preview(columns, list(islice(rows, self._limit)), len(rows) > self._limit))
+            preview = Preview(columns, rows[: self._limit], len(rows) > self._limit)
+            display(preview)  # type: ignore[no-untyped-call]
 
     def write(self, text: str) -> None:
         sys.stdout.write(text)
@@ -137,25 +138,24 @@ class HiveMagics(Magics):
     _session: _NotebookSession | None = None
 
     @no_var_expand
-    @magic_arguments.magic_arguments()
-    @magic_arguments.argument("variable", nargs="?", help="gets the last result, as a DataFrame")
-    @magic_arguments.argument("--limit", type=int, default=_ROWS_SHOWN, help="rows to show of each result")
     @line_cell_magic
     def hive(self, line: str, cell: str | None = None) -> HiveSession | None:
-        """`%%hive` runs a cell of HiveQL on the notebook's `spark`. `%hive` gives the cells' HiveSession."""
+        """`%%hive [VARIABLE] [--limit ROWS]` runs a cell of HiveQL. `%hive` gives the cells' HiveSession."""
         assert self.shell
         namespace = self.shell.user_ns
         if cell is None and line.strip():
             raise UsageError("%hive takes nothing. Put HiveQL in a %%hive cell.")
-        options = magic_arguments.parse_argstring(self.hive, line)
-        name = options.variable
-        if options.limit < 0 or (name and (not name.isidentifier() or keyword.iskeyword(name))):
+        limit = _LIMIT.search(line)
+        name = _LIMIT.sub("", line).strip()
+        if name and (not name.isidentifier() or keyword.iskeyword(name)):
             raise UsageError("Write %%hive [VARIABLE] [--limit ROWS]")
         try:
             session = self._session_on(namespace.get("spark"))
             if cell is None:
                 return session
-            result = session.run_cell(cell, _hivevars(namespace), options.limit, keep=bool(name))
+            result = session.run_cell(
+                cell, _hivevars(namespace), int(limit[1]) if limit else _ROWS_SHOWN, keep=bool(name)
+            )
         except HiveError as error:
             raise _without_traceback(error) from None
         if name:

@@ -83,15 +83,19 @@ class Draft(MemoryCatalog):
         return self.base.as_read(table)
 
     def partition_names(self, table: Table) -> list[str]:
-        return (self.base if self._is_in_base(table.database, table.name) else super()).partition_names(table)
+        if self._is_in_base(table.database, table.name):
+            return self.base.partition_names(table)
+        return super().partition_names(table)
 
     def partitions(self, table: Table, names: Sequence[str]) -> list[Partition]:
-        return (self.base if self._is_in_base(table.database, table.name) else super()).partitions(
-            table, names
-        )
+        if self._is_in_base(table.database, table.name):
+            return self.base.partitions(table, names)
+        return super().partitions(table, names)
 
     def constraints(self, table: Table) -> list[Constraint]:
-        return (self.base if self._is_in_base(table.database, table.name) else super()).constraints(table)
+        if self._is_in_base(table.database, table.name):
+            return self.base.constraints(table)
+        return super().constraints(table)
 
     def function_names(self, database: str) -> list[str]:
         names = {*self.base.function_names(database), *super().function_names(database)}

@@ -46,7 +46,11 @@ def alteration(statement: nodes.Alter, plan: Plan, context: Context, declared: D
         ):
             chosen = dict(partitions.partial_spec(found, statement.partition, context))
             return call(
-                "job.alter_partitions", table, chosen, **_named(action), **_classes(action, found, context)
+                "job.alter_partitions",
+                table,
+                chosen,
+                **_named(action),
+                classes=_classes(action, found, context),
             )
         case nodes.SetPartitionColumn():
             return None  # Whether it may be done depends on the partitions' values.
@@ -100,9 +104,9 @@ def _named(action: nodes.Action) -> dict[str, Any]:
 def _classes(action: nodes.Action, table: Table, context: Context) -> dict[str, str | None]:
     if isinstance(action, nodes.SetFileFormat):
         new = altered_storage(action, table.storage, table, context)
-        serde = new.serde if action.file_format.stored_as else action.file_format.serde
-        return {"serde": serde, "input_format": new.input_format, "output_format": new.output_format}
-    return {"serde": action.serde} if isinstance(action, nodes.SetSerde) else {}
+        serde = {"serde": new.serde} if action.file_format.stored_as or action.file_format.serde else {}
+        return {**serde, "input_format": new.input_format, "output_format": new.output_format}
+    return {"serde": action.serde} if isinstance(action, nodes.SetSerde) and action.serde else {}
 
 
 def _test(bound: Bound) -> tuple[str, str, str]:

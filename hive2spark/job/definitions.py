@@ -146,13 +146,13 @@ class Definitions(Session):
         location: str | None = None,
         serde_properties: Properties | None = None,
         properties: Properties | None = None,
-        **classes: Any,
+        classes: Mapping[str, Any] | None = None,
     ) -> Plan:
-        """`classes` may be `serde`, `input_format` and `output_format`."""
+        """`classes` may have `serde`, `input_format` and `output_format`."""
         table, changed = self.current(table), []
         for it in partitions.matching_partitions(table, partition, self.context):
             storage, kept = self._altered(it.storage, it.properties, location, serde_properties, properties)
-            changed.append(replace(it, storage=replace(storage, **classes), properties=kept))
+            changed.append(replace(it, storage=replace(storage, **(classes or {})), properties=kept))
         if not changed:
             raise partitions.partition_not_found(partition)
         return Plan((steps.AlterPartitions(table, tuple(changed)),))

@@ -94,7 +94,7 @@ class Sandbox(Interpreter):
                     step, outputs=tuple(replace(it, target=self._target(it.target)) for it in outputs)
                 )
             case writes.Load(source, local, target):
-                return replace(step, source=self._source(source, local), target=self._table_target(target))
+                return replace(step, source=self._loadable(source, local), target=self._table_target(target))
             case writes.Truncate(table, partitions):
                 emptied = tuple(
                     relocated(it, lambda at: mirror.own(at, keep=table.transactional)) for it in partitions
@@ -159,7 +159,7 @@ class Sandbox(Interpreter):
             self.draft.adopt(table)  # A commit needn't touch the entry, and yet the table is to be compared.
         return table
 
-    def _source(self, pattern: str, local: bool) -> str:
+    def _loadable(self, pattern: str, local: bool) -> str:
         """LOAD moves files that aren't LOCAL, so it is given copies."""
         found = self.mirror.matches(pattern)
         if local and not any(map(self.mirror.owns, found)):
