@@ -167,9 +167,9 @@ def _operands(call: Invocation) -> tuple[Expression, Expression]:
 
 
 def _decimal_operand(operand: Expression) -> Expression:
-    """A decimal constant counts with its own digits, not its type's, as its ObjectInspector reports."""
-    if isinstance(operand, Literal) and isinstance(operand.value, Decimal):
-        return decimal_literal(operand.value)
+    """A constant counts with its own digits, not its type's, as its ObjectInspector reports."""
+    if isinstance(operand, Literal) and isinstance(operand.value, int | Decimal):
+        return decimal_literal(Decimal(operand.value))
     return cast(operand, as_decimal(operand.type))
 
 

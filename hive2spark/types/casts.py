@@ -198,6 +198,9 @@ def _between_numbers(value: Expression, target: HiveType) -> Expression:
         # HiveDecimal can't read an exponent of three digits, even a negative one.
         readable = "IF(abs({0}) < 1E-99D AND {0} <> 0, NULL, {0})"
         return _call(target, f"CAST({readable} AS {target.spark})", value)
+    if value.type in (model.INT, model.BIGINT) and target == FLOAT:
+        # Spark's SimplifyCasts would drop this one, and its rounding, under a cast to double.
+        return _call(target, "(CAST({0} AS FLOAT) * 1F)", value)
     return _plain(value, target)
 
 
