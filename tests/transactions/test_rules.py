@@ -12,6 +12,7 @@ from hive2spark.errors import HiveError
 from hive2spark.lowering import compile_statement
 from hive2spark.plan.definitions import CreateTable, apply_change
 from hive2spark.runtime.transactional.delta_log import DataFile
+from hive2spark.runtime.transactional.importing import refuse_shared_folders
 from hive2spark.runtime.transactional.initiator import Initiator
 from hive2spark.runtime.transactional.transaction import BASE_TAGS, TRANSACTION_TAG
 from hive2spark.settings.store import Settings
@@ -127,6 +128,14 @@ def test_a_fenced_entry_keeps_all_but_the_serde(context, holding):
     assert unfenced(stored) == table
     with pytest.raises(HiveError, match="newer version"):
         unfenced(replace(stored, properties={**stored.properties, "hive2spark.entry.version": "2"}))
+
+
+@pytest.mark.parametrize("folder", ["", "/us"])
+def test_a_partition_keeps_out_of_deltas_folders(context, folder):
+    table = context.catalog.table("default", "t")
+    refuse_shared_folders(table, [f"{table.storage.location}/usa", "file:/us"])
+    with pytest.raises(HiveError, match="can't have a partition"):
+        refuse_shared_folders(table, [table.storage.location + folder])
 
 
 def base(size, deleted=0):

@@ -41,8 +41,8 @@ from hive2spark.types.text import presented
 _WALL_CLOCK = Primitive("timestamp_ntz", "TIMESTAMP_NTZ")
 """As in ORC, a timestamp reads the same in every zone."""
 _HIVE_TYPE = "hive2spark.type"
-# Hive's names may hold any character, and a column may be renamed.
-_MAPPED = {"delta.columnMapping.mode": "name"}
+# Hive's names may hold any character, and a column may be renamed. The second gives each row a number too.
+_FEATURES = {"delta.columnMapping.mode": "name", "delta.enableDeletionVectors": "true"}
 _PASSED_ON = ("delta.checkpointInterval", "delta.deletedFileRetentionDuration", "delta.logRetentionDuration")
 
 
@@ -225,6 +225,5 @@ def _configuration(table: Table, snapshot: Snapshot) -> dict[str, str]:
     return {
         **{key: value for key, value in current.items() if key not in _PASSED_ON},
         **{key: value for key, value in table.properties.items() if key in _PASSED_ON},
-        **_MAPPED,
-        **({} if table.insert_only else {"delta.enableDeletionVectors": "true"}),
+        **_FEATURES,
     }

@@ -17,12 +17,18 @@ from hive2spark.plan.writes import require_writable
 from hive2spark.quoting import quote_text
 from hive2spark.runtime.destinations import location_of, new_storage
 from hive2spark.runtime.recovery import is_being_written
-from hive2spark.runtime.sources import Source
+from hive2spark.runtime.sources import Source, places_of
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.alignment import begin, stage_alignment, stored_rows
 from hive2spark.runtime.transactional.delta_log import LOG_FOLDER, Key
 from hive2spark.runtime.transactional.hive_layout import holds_acid_folders
-from hive2spark.runtime.transactional.importing import has_commits, import_folders, refuse_lookalikes
+from hive2spark.runtime.transactional.importing import (
+    has_commits,
+    import_folders,
+    raw_scan,
+    refuse_lookalikes,
+    refuse_shared_folders,
+)
 from hive2spark.runtime.transactional.inserts import new_table
 from hive2spark.runtime.transactional.migration_notes import discard_old_folder, refuse_if_left_behind
 from hive2spark.runtime.transactional.registry import STATE_FOLDER, Claim, LockType, Ticket
@@ -114,6 +120,9 @@ def _convert(step: steps.AlterTable, engine: Engine) -> None:
     refuse_lookalikes(location, files)
     if has_commits(location, files):
         raise ExecutionError(f"{location} already holds a Delta table, so its plain files can't be converted")
+    refuse_shared_folders(
+        old, [str(it.storage.location) for it in places_of(raw_scan(old), engine) if it.values]
+    )
     new = as_delta(step.new)
     with Transaction(old, Claim("ALTER TABLE", LockType.EXCLUSIVE), engine) as transaction:
         catalog.alter_table(old, new)
@@ -153,6 +162,7 @@ def _move_or_drop(step: steps.AlterTable | steps.DropTable, engine: Engine) -> N
 def import_partitions(table: Table, partitions: Sequence[Partition], engine: Engine) -> None:
     """Add them, with the rows of the files in their folders, which replace those of an interrupted import."""
     placed = [_placed(partition, table) for partition in partitions]
+    refuse_shared_folders(table, [str(it.storage.location) for it in placed])
     filled = [it for it in placed if engine.files.visible_entries(str(it.storage.location))]
     lock = LockType.EXCLUSIVE if filled else LockType.SHARED_READ
     with begin(table, Claim("ADD PARTITION", lock), engine) as transaction:

@@ -49,6 +49,16 @@ def refuse_lookalikes(root: str, files: Files) -> None:
         )
 
 
+def refuse_shared_folders(table: Table, partition_folders: Sequence[str]) -> None:
+    """DROP PARTITION takes the partition's folder, where Delta may have put any partition's rows."""
+    for folder in partition_folders:
+        if re.fullmatch(r"(/\w\w)?", folder.removeprefix(str(table.storage.location))):
+            raise ExecutionError(
+                f"A transactional table can't have a partition at {folder}",
+                hint="Delta uses the table's folder, and those in it whose names have two characters.",
+            )
+
+
 def has_commits(root: str, files: Files) -> bool:
     return any(entry.name.endswith(".json") for entry in files.visible_entries(f"{root}/{LOG_FOLDER}"))
 
