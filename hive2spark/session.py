@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from hive2spark.errors import HiveError
 from hive2spark.interpreter import CancelledError, Interpreter
@@ -120,7 +120,8 @@ class HiveSession:
         """Let HiveQL call a Python function. `returns` is a Hive type."""
         from hive2spark.runtime.functions import register_python_function
 
-        register_python_function(name, function, returns, self.engine)
+        # It needs only a Spark session and a context, which either engine has.
+        register_python_function(name, function, returns, cast("Engine", self.engine))
 
     def cancel(self) -> None:
         """Stop the script that another thread is running."""

@@ -33,7 +33,7 @@ def test_python_functions_and_macros(hive):
     ("statement", "name"),
     [
         ("dfs -ls /", "dfs"),
-        ("ADD ARCHIVE tools.zip", "ADD ARCHIVE"),
+        ("ADD FILE script.py", "ADD FILE"),
         ("INSERT OVERWRITE DIRECTORY 'out' SELECT 1", "INSERT OVERWRITE DIRECTORY"),
         ("CREATE EXTERNAL TABLE e (n INT) LOCATION 'e'", "EXTERNAL or with a LOCATION"),
         ("CREATE TABLE p (n INT) PARTITIONED BY (t TIMESTAMP)", "partition column of type timestamp"),
@@ -57,9 +57,3 @@ def test_java_functions_of_each_kind(hive, jar):  # noqa: F811
         hive.run("SELECT twice(1, 2)")
     with pytest.raises(HiveError, match=r"shop\.Missing"):
         hive.run("CREATE TEMPORARY FUNCTION missing AS 'shop.Missing'")
-
-
-def test_an_added_script_transforms_rows(hive, tmp_path):
-    (tmp_path / "upper.sh").write_text("tr a-z A-Z\n")
-    script = f"ADD FILE {tmp_path}/upper.sh; SELECT TRANSFORM ('a') USING 'sh upper.sh' AS (s)"
-    assert hive.lines(script) == ["A"]

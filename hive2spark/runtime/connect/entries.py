@@ -97,7 +97,8 @@ def _undefined(
         parquet = formats.PARQUET
         storage = Storage((), None, parquet.serde, parquet.input, parquet.output)
     else:
-        storage = Storage((), None, *map(details.get, ("Serde Library", "InputFormat", "OutputFormat")))
+        serde, reader, writer = map(details.get, ("Serde Library", "InputFormat", "OutputFormat"))
+        storage = Storage((), None, serde, reader, writer)
     implied = {"comment": details["Comment"]} if details.get("Comment") else {}
     implied |= {"EXTERNAL": "TRUE"} if kind is TableKind.EXTERNAL else {}
     table = Table(

@@ -1,4 +1,4 @@
-"""ADD JAR and ADD FILE: the client's files become artifacts of a session."""
+"""ADD JAR: the client's jar becomes an artifact of a session."""
 
 from __future__ import annotations
 
@@ -14,15 +14,17 @@ from hive2spark.runtime.connect.failures import refusal
 
 
 def send(resource: Resource, paths: Paths, spark: SparkSession) -> None:
+    if resource.kind != "jar":  # Spark keeps a session's files away from the folder that scripts run in.
+        raise refusal(
+            f"ADD {resource.kind.upper()}", "TRANSFORM can run the programs that the executors have."
+        )
     scheme, _, rest = split_location(resource.uri)
     path = Path(paths.current_folder, rest)
     is_local = scheme in ("", "file")
     if SERDE_JARS.fullmatch(path.name) and not (is_local and path.exists()):
         return
-    if resource.kind == "archive" or not is_local or path.is_dir():
-        raise refusal(
-            f"ADD {resource.kind.upper()} {resource.uri}", "Only local files and jars can be added."
-        )
+    if not is_local or path.is_dir() or path.suffix != ".jar":
+        raise refusal(f"ADD JAR {resource.uri}", "Only a .jar file of the client's can be added.")
     if not path.exists():
         raise ExecutionError(f"{resource.uri} does not exist")
-    spark.addArtifacts(str(path), file=resource.kind == "file")
+    spark.addArtifacts(str(path))

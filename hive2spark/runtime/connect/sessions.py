@@ -9,6 +9,7 @@ from __future__ import annotations
 import atexit
 import copy
 import uuid
+from typing import Any
 
 import grpc
 import pyspark.sql
@@ -37,7 +38,7 @@ def connect(url: str) -> pyspark.sql.SparkSession:
 
 def private_session(user_spark: SparkSession) -> SparkSession:
     """A new session, with the user's address and credentials."""
-    channel = copy.deepcopy(user_spark.client._builder)
+    channel: Any = copy.deepcopy(user_spark.client._builder)
     channel.set("session_id", str(uuid.uuid4()))
     with channel.toChannel() as probe:
         try:  # PySpark would go on trying for ten minutes.
