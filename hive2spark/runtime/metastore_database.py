@@ -19,6 +19,12 @@ SCHEMA_VERSION = "2.3.0"
 
 _OPTION = "javax.jdo.option.Connection"
 _AUTO_CREATE = "datanucleus.schema.autoCreateAll"
+_SWEPT_TABLES = {
+    "TXN_COMPONENTS": "TC",
+    "COMPLETED_TXN_COMPONENTS": "CTC",
+    "COMPACTION_QUEUE": "CQ",
+    "COMPLETED_COMPACTIONS": "CC",
+}
 _SYNTAX_OR_ACCESS = "42"  # The class of SQLSTATEs that a missing table has.
 
 
@@ -51,14 +57,22 @@ def create_schema(conf: Any) -> str:
         )
     if version := _schema_version(conf):
         return f"{_address(conf)} has a metastore already, with schema {version}"
+    url, address = conf.get(f"{_OPTION}URL"), _address(conf)
+    if is_mysql := url.startswith(("jdbc:mysql:", "jdbc:mariadb:")):
+        with _connection(conf) as connection:
+            _create_swept_tables(connection)
+        # Otherwise information_schema's PARTITIONS is taken for Hive's.
+        conf.set(f"{_OPTION}URL", f"{url}{'&' if '?' in url else '?'}nullCatalogMeansCurrent=true")
     with closing(_manager_factory(conf)) as factory, closing(factory.getPersistenceManager()) as manager:
+        if is_mysql:
+            _declare_long_texts(factory)
         _create_tables(manager)
         # Last, so that a run that is cut short can be repeated.
         row = jvm.java_class("org.apache.hadoop.hive.metastore.model.MVersionTable")
         manager.currentTransaction().begin()
         manager.makePersistent(row(SCHEMA_VERSION, "Set by hive2spark init-metastore"))
         manager.currentTransaction().commit()
-    return f"Created schema {SCHEMA_VERSION} in {_address(conf)}"
+    return f"Created schema {SCHEMA_VERSION} in {address}"
 
 
 def create_embedded(folder: Path, conf: Any) -> None:
@@ -72,7 +86,7 @@ def create_embedded(folder: Path, conf: Any) -> None:
 
 
 def _create_tables(manager: Any) -> None:
-    for name in _model_classes():
+    for name in _model():
         manager.getExtent(jvm.load_class(name))
 
 
@@ -124,15 +138,36 @@ def _manager_factory(conf: Any) -> Any:
     return jvm.java_class("javax.jdo.JDOHelper").getPersistenceManagerFactory(properties)
 
 
-def _model_classes() -> list[str]:
+def _model() -> dict[str, ElementTree.Element]:
+    """The classes that have tables."""
     model = jvm.load_class("org.apache.hadoop.hive.metastore.ObjectStore").getResource("/package.jdo")
     text = jvm.java_class("org.apache.commons.io.IOUtils").toString(model, "UTF-8")
-    return [
-        f"{package.get('name')}.{entry.get('name')}"
+    return {
+        f"{package.get('name')}.{entry.get('name')}": entry
         for package in ElementTree.fromstring(text).iter("package")
         for entry in package.iter("class")
         if entry.get("embedded-only") != "true"
-    ]
+    }
+
+
+def _declare_long_texts(factory: Any) -> None:
+    """DataNucleus would paste the syntax summary that MySQL's driver gives for this type into its DDL."""
+    context = factory.getNucleusContext()
+    for name, entry in _model().items():
+        for field in entry.iterfind("field/column[@jdbc-type='LONGVARCHAR']/.."):
+            described = context.getMetaDataManager().getMetaDataForClass(
+                name, context.getClassLoaderResolver(None)
+            )
+            described.getMetaDataForMember(field.get("name")).getColumnMetaData()[0].setColumnDdl(
+                "MEDIUMTEXT"
+            )
+
+
+def _create_swept_tables(connection: Any) -> None:
+    """Dropping a database deletes from these. TxnHandler forgives their absence, but not in MySQL's words."""
+    for table, prefix in _SWEPT_TABLES.items():
+        columns = ", ".join(f"{prefix}_{it} varchar(767)" for it in ("DATABASE", "TABLE", "PARTITION"))
+        connection.createStatement().execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
 
 
 def _password(conf: Any) -> str:

@@ -27,11 +27,16 @@ _SERVER_LIBRARIES = [
     "javax.xml.bind:jaxb-api:2.3.1",
     "com.sun.activation:jakarta.activation:1.2.2",
 ]
+_OTHER_METASTORES_LIBRARIES = [
+    "com.jolbox:bonecp:0.8.0.RELEASE",
+    "commons-collections:commons-collections:3.2.2",
+]
 _YARN_ADDRESSES = [
     *(f"resourcemanager.{it}address" for it in ("", "scheduler.", "resource-tracker.", "admin.", "webapp.")),
     *(f"nodemanager.{it}address" for it in ("", "localizer.", "webapp.")),
 ]
 _PATIENCE_SECONDS = 600
+_holders = []
 
 
 def spark_jars():
@@ -60,8 +65,13 @@ def reserved_port():
 
 
 def free_ports(count):
-    with ExitStack() as stack:
-        return [stack.enter_context(reserved_port()) for _ in range(count)]
+    """They stay reserved until this process ends. A server can bind one, as it too sets SO_REUSEADDR."""
+    holders = [socket.socket() for _ in range(count)]
+    _holders.extend(holders)
+    for holder in holders:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind((HOST, 0))
+    return [holder.getsockname()[1] for holder in holders]
 
 
 @contextmanager
@@ -136,6 +146,7 @@ def other_metastore(version, folder, conf):
         conf,
         *spark_jars().glob("slf4j-api*"),
         *(fetch_jar(f"org.apache.hive:{it}:{version}") for it in names),
+        *map(fetch_jar, _OTHER_METASTORES_LIBRARIES),
     ]
     if not is_3:
         (folder / "common-version-info.properties").write_text("version=2.7.3")
