@@ -13,6 +13,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 if TYPE_CHECKING:
     from hive2spark.state import SessionState
 
+ECHO_SECONDS = 0.5
+"""`timeout` signals both the process and its group, and means it once."""
+
 
 class Caller:
     """This process. A subcommand that a server may run reaches the outside only through `caller()`."""

@@ -5,12 +5,9 @@ from __future__ import annotations
 import signal
 import time
 
-from hive2spark.caller import caller
+from hive2spark.caller import ECHO_SECONDS, caller
 from hive2spark.errors import HiveError
 from hive2spark.interpreter import Interpreter
-
-_ECHO_SECONDS = 0.5
-"""`timeout` signals both the process and its group, and means it once."""
 
 
 class Signals:
@@ -37,7 +34,7 @@ class Signals:
         return failure.exit_code if failure else 0
 
     def _handle(self, number: int) -> None:
-        if self.received and time.monotonic() - self._received_at < _ECHO_SECONDS:
+        if self.received and time.monotonic() - self._received_at < ECHO_SECONDS:
             return
         gently = not self.received and self._interpreter.is_running and self._interpreter.state.started
         self.received, self._received_at = number, time.monotonic()

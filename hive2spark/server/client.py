@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hive2spark.caller import caller
+from hive2spark.caller import ECHO_SECONDS, caller
 from hive2spark.errors import ExecutionError, HiveError
 from hive2spark.script.limits import MAX_SCRIPT_BYTES
 from hive2spark.server.channel import Channel, Message, connect, installation, server_folder
@@ -21,7 +21,6 @@ CHOICE = "HIVE2SPARK_SERVER"
 _SERVED = {f"hive2spark.cli.{name}" for name in ("hive", "beeline", "example", "recover")}
 """These reach their streams, files and signals only through `caller()`."""
 _NEED_NO_SPARK = {f"{dashes}{word}" for word in ("h", "H", "help", "version") for dashes in ("-", "--")}
-_ECHO_SECONDS = 0.5
 
 
 def run_on_server(module: str, arguments: Sequence[str]) -> int | None:
@@ -107,7 +106,7 @@ class _Run:
         if self._signalled_at is None and self._is_waiting:
             self._signalled_at = time.monotonic()
             self._send({"signal": number})
-        elif self._signalled_at is None or time.monotonic() - self._signalled_at > _ECHO_SECONDS:
+        elif self._signalled_at is None or time.monotonic() - self._signalled_at > ECHO_SECONDS:
             raise SystemExit(128 + number)
 
     def _send(self, message: Message) -> None:

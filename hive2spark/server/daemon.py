@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from ssl import SSLContext
 
-from hive2spark.caller import caller
+from hive2spark.caller import ECHO_SECONDS, caller
 from hive2spark.errors import HiveError
 from hive2spark.interpreter import Interpreter
 from hive2spark.output import Printer
@@ -57,12 +57,13 @@ class Server:
         self._agreement = Agreement(own, self._reserve)
         self._remote = Remote(self._workload, own, doors.password, doors.tls, grants, limits)
         self._started = time.strftime("%Y-%m-%d %H:%M:%S")
-        self._stop_asked = False
+        self._stop_asked = self._is_urgent = False
+        self._signalled_at: float | None = None
         self._closed = threading.Event()
 
     def run(self, announce: Callable[[], None]) -> int:
         self._warm_up()
-        with caller().handling_signals(self._ask_to_stop):
+        with caller().handling_signals(self._on_signal):
             _in_background(self._accept, self._doors.owner, self._serve_owner)
             _in_background(self._accept, self._doors.remote, self._remote.serve)
             if self._compaction_interval:
@@ -88,14 +89,21 @@ class Server:
                 raise HiveError(failure.message, hint=failure.hint)
         self._workload.statements = 0
 
-    def _ask_to_stop(self, number: int = 0) -> None:
+    def _on_signal(self, number: int) -> None:
+        """A second signal ends the wait for running statements."""
+        now = time.monotonic()
+        self._signalled_at = self._signalled_at or now
         self._stop_asked = True
+        self._is_urgent = now - self._signalled_at > ECHO_SECONDS
 
     def _wind_down(self) -> None:
         workload = self._workload
         workload.stopping.set()
-        if not workload.wait_until_idle(self._limits.stop_seconds):
-            log("Cancelling the statements that still run")
+        deadline = time.monotonic() + self._limits.stop_seconds
+        while not workload.wait_until_idle(_POLL_SECONDS):
+            if self._is_urgent or time.monotonic() > deadline:
+                log("Cancelling the statements that still run")
+                break
         workload.cancelling.set()
         if not workload.wait_until_idle(_ROLLBACK_SECONDS):
             log("Some have not ended. A write of theirs is finished or undone at its table's next use.")
@@ -120,7 +128,7 @@ class Server:
                 case "status":
                     line.send(self._status())
                 case "stop":
-                    self._ask_to_stop()
+                    self._stop_asked = True
                     line.send(self._status())
 
     def _status(self) -> channel.Message:
