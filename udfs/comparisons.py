@@ -33,6 +33,9 @@ from hive2spark.types.sql import fused
 from hive2spark.udfs.arguments import PRIMITIVE, WRONG_ARGUMENTS, checked
 from hive2spark.udfs.registry import Invocation, function
 
+UNCONVERTED_NULL_SAFE = "unconverted <=>"
+"""The name of a `<=>` whose arguments are still of their own types."""
+
 _SPELLINGS = {"==": "=", "!=": "<>"}
 # commons-lang's NumberUtils.isNumber
 _LOOKS_NUMERIC = re.compile(
@@ -71,7 +74,7 @@ def compare(symbol: str, left: Expression, right: Expression) -> Call:
     if is_text(left.type) != is_text(right.type) and operands[0].type == DOUBLE:
         differs = "Hive compares a string with a number as doubles"
     if symbol == "<=>" and _may_be_unreadable(left, operands[0]) | _may_be_unreadable(right, operands[1]):
-        return fused(_null_safe_equal, left, right)
+        return fused(_null_safe_equal, left, right, name=UNCONVERTED_NULL_SAFE)
     return Call(BOOLEAN, f"({{0}} {symbol} {{1}})", operands, symbol, spark_differs=differs)
 
 

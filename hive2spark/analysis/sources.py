@@ -28,9 +28,10 @@ from hive2spark.analysis.scopes import Scope, Source
 from hive2spark.analysis.tables import bind_table
 from hive2spark.errors import SemanticError, UnsupportedError
 from hive2spark.syntax.trees import PartitionedFunction, Sources, UniqueJoin, start_of
-from hive2spark.types.expressions import Expression
+from hive2spark.types.expressions import Call, Expression
 from hive2spark.types.literals import TRUE
 from hive2spark.types.model import BOOLEAN
+from hive2spark.udfs.comparisons import UNCONVERTED_NULL_SAFE, comparable
 
 _IDENTITY_FUNCTIONS = ("noop", "noopwithmap", "noopstreaming", "noopwithmapstreaming")
 
@@ -77,7 +78,7 @@ def _join(left: Source, right: Source, node: exp.Expr, environment: Environment)
     if names := node.args.get("using"):
         scope, condition = _using(left.scope, right.scope, names, kind, environment)
     elif on := node.args.get("on"):
-        condition = Binder(environment, scope).condition(on)
+        condition = _with_converted_keys(Binder(environment, scope).condition(on), right.scope.columns)
     join = Join(left.relation, right.relation, kind, condition, right.scope.columns, offset)
     if condition and is_volatile(condition):
         _settle_random_keys(join, condition, left.scope.columns, environment)
@@ -106,6 +107,23 @@ def _using(
 
 def _all(conditions: Sequence[Expression], environment: Environment, operator: str = "and") -> Expression:
     return conditions[0] if len(conditions) == 1 else calls.apply(operator, conditions, environment)
+
+
+def _with_converted_keys(condition: Expression, right: frozenset[Column]) -> Expression:
+    """A join converts its keys before it compares them, so there `<=>` takes unreadable text for NULL."""
+    if isinstance(condition, Call) and condition.name == "and":
+        return replace(
+            condition, arguments=tuple(_with_converted_keys(it, right) for it in condition.arguments)
+        )
+    if isinstance(condition, Call) and condition.name == UNCONVERTED_NULL_SAFE:
+        first, second = (columns_in([side]) for side in condition.arguments)
+        if (
+            first
+            and second
+            and any(a <= right and not b & right for a, b in ((first, second), (second, first)))
+        ):
+            return Call(condition.type, "({0} <=> {1})", comparable(*condition.arguments), "<=>")
+    return condition
 
 
 def _settle_random_keys(

@@ -7,7 +7,7 @@ from hive2spark.types.instants import CALENDAR_REFUSAL, NANOSECONDS_REFUSAL, ref
 from hive2spark.types.sql import text_form
 
 # What Spark's cast reads as Hive does, or not at all. The rest takes the slow way.
-_PLAIN_DATE_TIME = r"(?:1[6-9]|[2-9]\d)\d\d-\d\d-\d\d(?: \d\d:\d\d:[0-5]\d(?:\.\d{1,6}0*)?)?"
+_PLAIN_DATE_TIME = r"(?:1[6-9]|[2-9]\d)\d\d-\d\d-\d\d(?: (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6}0*)?)?"
 _NANOSECONDS = r"[^.]*\.\d{6}0{0,2}[1-9]"
 _SPARKS_OWN_SPELLINGS = r"(?!NaN|Infinity)(?i:nan|inf)"
 _FIELDS = r"(?s)^\D*(\d+)-(.+?)-(\+?\d+)[\x00-\x20]+(.+?):(.+?):(.\d*)\.?(\d{0,6}).*"

@@ -12,6 +12,10 @@ insert into m values ('1', 'one'), ('3', 'three'), (null, 'none')
 """
 
 CASES = {
+    "a null-safe join converts its keys first": (
+        "select count(*) from n join m on n.x <=> m.w",
+        "6",
+    ),
     "a fetched constant decimal has no padding": (
         "select cast(1 as decimal(3,2)), cast(x as decimal(3,2)) from n limit 1",
         "1 1.00",
