@@ -5,6 +5,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from hive2spark.check import command as check
 from hive2spark.errors import HiveError
 from hive2spark.export.command import main
 from hive2spark.job import Job
@@ -91,7 +92,7 @@ def test_definitions_and_upkeep_do_what_the_script_does(hive, translate, run, tm
     SHOW TBLPROPERTIES t('new'); SHOW TBLPROPERTIES t('old'); DESCRIBE l; SHOW COLUMNS IN v; SHOW VIEWS;
     DROP VIEW v; SHOW TABLES; USE default; DROP DATABASE ${db} CASCADE;"""
     printed = run(translate(script, db="upkeep"))
-    assert printed[:2] == ["a\t2", "2"]
+    assert printed[0] == "a\t2"
     assert printed == hive.lines(script, {"db": "upkeep"})
 
 
@@ -102,6 +103,15 @@ def test_a_view_is_checked_too(hive, translate, run):
     hive.run("ALTER VIEW recent AS SELECT id, day FROM orders WHERE id > 2")
     with pytest.raises(HiveError, match=r"shop\.recent has changed"):
         run(program)
+
+
+def test_schemas_and_java_functions_come_from_the_metastore(hive, translate, run):
+    hive.run("CREATE TABLE t (s STRING)")
+    script = f"""CREATE TEMPORARY FUNCTION back AS 'org.apache.hadoop.hive.ql.udf.UDFReverse';
+    SELECT back(concat('ab', count(s))) FROM {hive.context.database}.t"""
+    assert run(translate(script, "--metastore")) == ["0ba"]
+    assert check.main(["job.hql", "--metastore", "--strict"]) == 0
+    assert check.main(["job.hql", "--strict"]) == 1
 
 
 def test_a_variable_that_shapes_the_query_is_fixed(translate, run):
