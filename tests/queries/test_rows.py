@@ -12,6 +12,10 @@ insert into m values ('1', 'one'), ('3', 'three'), (null, 'none')
 """
 
 CASES = {
+    "a whole constant counts with its own digits beside a decimal": (
+        "select cast(x as decimal(20,10)) / 3, cast(x as decimal(20,10)) / -300L from n limit 1",
+        "0.333333333333 -0.00333333333333",
+    ),
     "a null-safe join converts its keys first": (
         "select count(*) from n join m on n.x <=> m.w",
         "6",

@@ -34,8 +34,6 @@ FROM_TEXT = [
     ),
     ("- cast({} as decimal(38,0))", "9" * 38, "-" + "9" * 38),
     ("cast(cast({} as decimal(38,0)) as string)", "9" * 21, "NULL"),
-    ("cast({} as decimal(20,10)) / 3", "1", "0.333333333333"),
-    ("cast({} as decimal(20,10)) / -300L", "1", "-0.00333333333333"),
     ("cast(cast(cast({} as int) as float) as double)", "773600971", "7.7360096E8"),
     ("cast({} as char(4))", "é", "é   "),
     ("cast({} as varchar(2))", "😀😀😀", "😀😀"),
