@@ -28,6 +28,7 @@ _DEEP_NESTING = (("hive.serialization.extend.additional.nesting.levels", "true")
 _GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
 # What a script may set that changes how files are cut into records.
 _READER_SETTINGS = (
+    "io.compression.",
     "textinputformat.",
     "parquet.",
     "orc.",

@@ -132,6 +132,18 @@ def test_named_serdes_need_no_jar(hive, tmp_path, serde):
     assert hive.lines("SELECT * FROM t") == ["1\ta,b"]
 
 
+def test_lzo_text_with_a_codec_that_the_script_names(hive, tmp_path):
+    assert hive.lines(f"""
+        SET io.compression.codecs=io.airlift.compress.lzo.LzopCodec;
+        SET hive.exec.compress.output=true;
+        SET mapred.output.compression.codec=io.airlift.compress.lzo.LzopCodec;
+        CREATE TABLE t (s string) LOCATION '{tmp_path}';
+        INSERT INTO t VALUES ('packed');
+        SELECT * FROM t
+    """) == ["packed"]
+    assert (tmp_path / "000000_0.lzo").read_bytes().startswith(b"\x89LZO")
+
+
 def test_a_union_column_is_refused_only_where_it_is_read(hive, tmp_path):
     external(hive, tmp_path, "n int, u uniontype<int,string>", a="1,0\x025\n")
     assert hive.lines("SELECT n FROM t") == ["1"]
