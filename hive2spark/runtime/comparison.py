@@ -69,9 +69,13 @@ def mismatch(left: DataFrame, right: DataFrame, parts: Sequence[str], samples: i
     spark = both.sparkSession
     unmatched = spark.sql(
         f"""
-        WITH surplus AS (
+        WITH hashed AS (
+          SELECT *, xxhash64(part, key, floats.value) AS hash FROM {{both}}
+        ), uneven AS (
+          SELECT hash FROM hashed GROUP BY hash HAVING sum(1 - 2 * side) != 0
+        ), surplus AS (
           SELECT part, key, floats, min(text) AS text, sum(1 - 2 * side) AS excess
-          FROM {{both}} GROUP BY part, key, floats HAVING excess != 0
+          FROM hashed LEFT SEMI JOIN uneven USING (hash) GROUP BY part, key, floats HAVING excess != 0
         ), singles AS (
           SELECT part, key, floats, text, IF(excess > 0, 0, 1) AS side,
                  IF(size(floats) = 0, abs(excess), 1) AS rows
