@@ -61,6 +61,19 @@ def test_no_filter_precedes_the_merge_and_columns_meet_by_position(declare, rows
     assert rows("SELECT * FROM t WHERE renamed = 'b'") == ["5|b|NULL"]
 
 
+def test_old_times_and_nested_values_survive_reading_and_conversion(declare, hive, rows):
+    """This sample has an original file and an update."""
+    declare(
+        "9-types",
+        "id int, v string, at timestamp, day date, c char(3), s struct<n:decimal(5,2),at:timestamp>",
+    )
+    times, struct = "1500-03-01 01:02:03.5|1500-03-01", '{"n":1.5,"at":"1969-12-31 15:59:58.25"}'
+    expected = [f"1|x|{times}|x  |{struct}", f"2|updated|{times}|u  |{struct}"]
+    assert rows("SELECT * FROM t WHERE id < 3") == expected
+    migrate_acid("t", hive.engine)
+    assert rows("SELECT * FROM t WHERE id < 3") == expected
+
+
 def test_open_and_aborted_transactions_are_left_out(declare, rows, monkeypatch):
     declare("3-minor-cleaned")
     monkeypatch.setattr(reading, "validity_of", lambda *_: Validity(9, frozenset([5]), frozenset([2, 4])))

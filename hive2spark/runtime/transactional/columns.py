@@ -17,6 +17,7 @@ from hive2spark.quoting import quote_name, quote_text
 from hive2spark.runtime import jvm
 from hive2spark.runtime.layouts import with_leaves
 from hive2spark.runtime.transactional.delta_log import Commit, Json, Key, Snapshot
+from hive2spark.runtime.transactional.leaves import each_leaf
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Call, Expression, Literal, Reference
 from hive2spark.types.instants import at_later_offset
@@ -25,17 +26,13 @@ from hive2spark.types.model import (
     INTEGRALS,
     STRING,
     TIMESTAMP,
-    ArrayType,
     CharType,
     Field,
     HiveType,
-    MapType,
     Primitive,
-    StructType,
 )
-from hive2spark.types.nesting import each_element, each_entry, members, rebuilt
 from hive2spark.types.parsing import parse_type
-from hive2spark.types.sql import fused, to_sql
+from hive2spark.types.sql import to_sql
 from hive2spark.types.text import presented
 
 _WALL_CLOCK = Primitive("timestamp_ntz", "TIMESTAMP_NTZ")
@@ -172,17 +169,12 @@ def _held_type(type_: HiveType) -> HiveType:
 
 def _as_queried(value: Expression) -> Expression:
     """A stored value, with its chars trimmed and its timestamps put in the session's zone."""
-    type_ = value.type
-    if with_leaves(_held_type(type_), lambda leaf: STRING if isinstance(leaf, CharType) else leaf) == type_:
-        return value
-    if isinstance(type_, ArrayType):
-        return each_element(value, _as_queried)
-    if isinstance(type_, MapType):
-        return each_entry(value, _as_queried, _as_queried)
-    if isinstance(type_, StructType):
-        return fused(lambda it: rebuilt(it, type_, [_as_queried(part) for part in members(it)]), value)
-    form = at_later_offset("CAST({0} AS TIMESTAMP)") if type_ == TIMESTAMP else "rtrim({0})"
-    return Call(type_, form, (value,))
+
+    def rule(leaf: Expression) -> Expression:
+        form = at_later_offset("CAST({0} AS TIMESTAMP)") if leaf.type == TIMESTAMP else "rtrim({0})"
+        return Call(leaf.type, form, (leaf,))
+
+    return each_leaf(value, lambda type_: type_ == TIMESTAMP or isinstance(type_, CharType), rule)
 
 
 def _places(table: Table, snapshot: Snapshot) -> list[int | None]:

@@ -33,8 +33,9 @@ from hive2spark.runtime.sizing import SMALL_INPUT_BYTES
 from hive2spark.runtime.sources import Source
 from hive2spark.runtime.transactional.hive_folders import AcidState
 from hive2spark.runtime.transactional.hive_layout import Part, Unfinished, Validity
+from hive2spark.runtime.transactional.leaves import each_leaf
 from hive2spark.types.casts import convert
-from hive2spark.types.expressions import Literal, Reference
+from hive2spark.types.expressions import Call, Expression, Literal, Reference
 from hive2spark.types.model import STRING, TIMESTAMP, ArrayType, Field, HiveType, MapType, StructType, is_text
 from hive2spark.types.parsing import parse_type
 from hive2spark.types.sql import to_sql
@@ -172,9 +173,17 @@ def _view_columns(scan: Scan, fields: Sequence[Field | None], prefix: str, file:
         if field is None:
             return to_sql(Literal(type_, None))
         value = Reference(_as_read(field.type), prefix + quote_name(field.name))
-        return to_sql(convert(convert(value, field.type), type_))
+        stored = each_leaf(convert(value, field.type), lambda leaf: leaf == TIMESTAMP, _as_hive_wrote)
+        return to_sql(convert(stored, type_))
 
     return view_columns(scan, data_column, file)
+
+
+def _as_hive_wrote(timestamp: Expression) -> Expression:
+    """Before 1900 Hive gives a zone today's offset, where ORC's text has the offset of that time."""
+    offset = jvm.java_class("java.util.TimeZone").getDefault().getRawOffset() // 1000
+    mended = f"to_utc_timestamp({{0}} + INTERVAL {offset} SECOND, current_timezone())"
+    return Call(TIMESTAMP, f"IF({{0}} < TIMESTAMP '1900-01-01 00:00:00Z', {mended}, {{0}})", (timestamp,))
 
 
 def _output_names(scan: Scan) -> list[str]:
