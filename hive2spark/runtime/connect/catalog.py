@@ -19,12 +19,19 @@ from hive2spark.errors import ExecutionError
 from hive2spark.quoting import quote_name, quote_text
 from hive2spark.runtime.connect import ddl, partitions
 from hive2spark.runtime.connect.definitions import definition_properties, partition_properties
-from hive2spark.runtime.connect.entries import Entry, Source, own_properties, read_entry
+from hive2spark.runtime.connect.entries import (
+    Entry,
+    Source,
+    is_delta,
+    own_properties,
+    read_entry,
+    with_lengths,
+)
 from hive2spark.runtime.connect.failures import first_words, refusal
 from hive2spark.runtime.connect.sessions import lazy_sql
 
 _SCRATCH = "hive2spark_scratch_"
-_NOT_FOUND = re.compile(r"\[(TABLE_OR_VIEW_NOT_FOUND|SCHEMA_NOT_FOUND|REQUIRES_SINGLE_PART_NAMESPACE)")
+_NOT_FOUND = re.compile(r"\[(TABLE_OR_VIEW_NOT_FOUND|SCHEMA_NOT_FOUND|REQUIRES_SINGLE_PART)|Nested databases")
 
 
 class SparkCatalog:
@@ -126,9 +133,11 @@ class SparkCatalog:
         description = self._rows_if_found(f"DESCRIBE TABLE EXTENDED {spark_name}")
         if description is None:
             return None
-        properties = own_properties(description) or dict(
-            map(tuple, self._rows(f"SHOW TBLPROPERTIES {spark_name}"))
-        )
+        properties = own_properties(description)
+        if not properties:
+            properties = dict(map(tuple, self._rows(f"SHOW TBLPROPERTIES {spark_name}")))
+            if is_delta(description):
+                description = with_lengths(description, self._spark.table(spark_name).schema)
         entry = read_entry(*key, spark_name, description, properties)
         self._seen[key] = replace(entry, table=replace(entry.table, temporary=key in self._temporary))
         return self._seen[key].table

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
+from pyspark.sql.types import StructType
+
 from hive2spark.catalog import formats
 from hive2spark.catalog.model import Constraint, Holding, Storage, Table, TableKind
 from hive2spark.errors import HiveError, UnsupportedError
@@ -46,8 +48,7 @@ def read_entry(
     database: str, name: str, spark_name: str, description: Sequence[Any], properties: Mapping[str, str]
 ) -> Entry:
     """`description` has the rows of Spark's DESCRIBE TABLE EXTENDED."""
-    sections = _sections(description)
-    details = {label: text for title in _DETAILS for label, text, _ in sections.get(title, ())}
+    sections, details = _sections(description), _details(description)
     source = _source(details)
     defined, constraints = read_definition(database, name, properties) or (None, ())
     if defined and defined.kind is TableKind.VIEW:
@@ -67,6 +68,23 @@ def own_properties(description: Sequence[Any]) -> dict[str, str]:
     line = next((text for label, text, _ in description if label == "Table Properties"), "")
     found = dict(re.findall(r"(hive2spark\.(?:definition|partition)\.\w+)=([0-9a-f]+)", line))
     return found if "hive2spark.definition.0" in found else {}
+
+
+def is_delta(description: Sequence[Any]) -> bool:
+    return _source(_details(description)) is Source.DELTA
+
+
+def with_lengths(description: Sequence[Any], schema: StructType) -> list[Any]:
+    """DESCRIBE calls a Delta table's chars and varchars strings. Its schema has their lengths."""
+    declared = {it.name: it.metadata.get("__CHAR_VARCHAR_TYPE_STRING") for it in schema}
+    columns = _sections(description)[""]
+    typed = [(name, declared.get(name) or type_text, comment) for name, type_text, comment in columns]
+    return [*typed, *description[len(columns) :]]
+
+
+def _details(description: Sequence[Any]) -> dict[str, str]:
+    sections = _sections(description)
+    return {label: text for title in _DETAILS for label, text, _ in sections.get(title, ())}
 
 
 def _sections(description: Sequence[Any]) -> dict[str, list[Any]]:
