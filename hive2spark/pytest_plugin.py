@@ -43,6 +43,7 @@ def hive_spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSessio
     }
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HIVE2SPARK_HOME", str(home))
+        patch.setenv("HIVE2SPARK_PREPARE", "false")  # No process outlives the tests.
         for name in _OF_THE_REAL_WAREHOUSE:
             patch.delenv(name, raising=False)
         with HiveSession(hiveconf=throw_away, environment=os.environ) as owner:
