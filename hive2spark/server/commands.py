@@ -125,26 +125,27 @@ class ServedCommand(Caller):
             if self._channel.has_news(_POLL_SECONDS):
                 if (message := self._channel.receive()) is None:
                     break
-                self.signal(message["signal"]) if "signal" in message else self._replies.put(message)
+                if "signal" in message:
+                    self._signal(message["signal"])
+                else:
+                    self._replies.put(message)
             elif self._workload.cancelling.is_set() or (self._workload.stopping.is_set() and self._is_asking):
                 break
         if not done.done():
             self.end(signal.SIGTERM)
         done.result()
 
-    def signal(self, number: int) -> None:
+    def _signal(self, number: int) -> None:
         try:
             if self._handle is None:
                 raise KeyboardInterrupt
             self._handle(number)
-        except (
-            KeyboardInterrupt
-        ):  # Nothing runs that could be cancelled. In its own process it would end now.
+        except KeyboardInterrupt:  # In its own process, the command would end here and now.
             self.ended_by = self.ended_by or number
 
     def end(self, number: int) -> None:
         self.ended_by = self.ended_by or number
-        self.signal(number)
+        self._signal(number)
         self._replies.put({})
 
     def _run(self, done: Future[None]) -> None:

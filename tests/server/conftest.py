@@ -10,7 +10,7 @@ from hive2spark.runtime.reserve import Reserve
 from hive2spark.server.connections import Remote
 from hive2spark.server.state import Workload
 from hive2spark.state import SessionState
-from tests.server.servers import Endpoint, Server, rows
+from tests.server.servers import PATIENCE, Endpoint, Server, rows
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +18,7 @@ def server(tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("server"))
     try:
         server.start(
-            *("--stop-timeout", 8, "--max-message", 1, "--master", "local[3]"),
+            *("--stop-timeout", PATIENCE, "--max-message", 1, "--master", "local[3]"),
             *("--hivevar", "api_secret=hidden", "--hiveconf", "my.api.secret=hidden"),
         )
         with server.connect() as connection:
@@ -61,11 +61,11 @@ def listen(reserve):
         remote = Remote(workload, SessionState(hiveconf=hiveconf), b"sesame", **options)
         threading.Thread(target=accept, args=(listener, remote), daemon=True).start()
         endpoint = Endpoint(listener.getsockname()[1], "sesame")
-        endpoint.workload = workload
+        endpoint.remote = remote
         return endpoint
 
     workload = Workload(reserve)
     with ExitStack() as stack:
         yield listen
         workload.cancelling.set()
-        assert workload.wait_until_idle(300)
+        assert workload.wait_until_idle(PATIENCE)

@@ -26,9 +26,12 @@ def test_tls(listen, tmp_path):
     subprocess.run([*request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
     endpoint = listen(tls=tls_context(certificate, key))
     options = {"user": "ada", "password": endpoint.password, "auth_mechanism": "PLAIN", "timeout": PATIENCE}
-    with closing(
-        dbapi.connect("localhost", endpoint.port, use_ssl=True, ca_cert=certificate, **options)
-    ) as secure, closing(secure.cursor()) as cursor:
+    with (
+        closing(
+            dbapi.connect("localhost", endpoint.port, use_ssl=True, ca_cert=certificate, **options)
+        ) as secure,
+        closing(secure.cursor()) as cursor,
+    ):
         cursor.execute("SELECT 'sealed'")
         assert cursor.fetchall() == [("sealed",)]
     with pytest.raises(TTransportException):
@@ -36,11 +39,13 @@ def test_tls(listen, tmp_path):
 
 
 def test_sessions_are_limited_in_number_and_in_idle_time(listen):
-    endpoint = listen(limits=Limits(sessions=1, idle_seconds=3))
+    endpoint = listen(limits=Limits(sessions=1))
     first = endpoint.connect().thing
     with pytest.raises(exc.OperationalError, match="limit of 1 open sessions"):
         endpoint.connect()
-    wait_until(lambda: endpoint.workload.counts()["sessions"] == 0)
+    endpoint.remote.limits = Limits(sessions=1, idle_seconds=0.1)
+    wait_until(lambda: endpoint.remote.workload.counts()["sessions"] == 0)
+    endpoint.remote.limits = Limits(sessions=1)
     with pytest.raises((exc.OperationalError, TTransportException)):
         rows(first, "SET a")
     with endpoint.connect() as second:

@@ -6,11 +6,13 @@ import select
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
+from hive2spark.caller import ECHO_SECONDS
 from tests.server.servers import ENDLESS, PATIENCE, wait_until
 
 
@@ -135,7 +137,7 @@ def test_the_shell_completes_and_runs_over_the_server(server):
     try:
         read_until(b"hive>")
         os.write(ours, b"select 1000 + count(*) from shop.sal\t")
-        read_until(b"sales")
+        read_until(b"es")
         os.write(ours, b";\r")
         read_until(b"1003")
         shell.terminate()
@@ -165,6 +167,10 @@ def test_sigterm_lets_one_write_finish_and_rolls_a_longer_one_back(server, tmp_p
     process.terminate()
     wait_until(lambda: "Stopping" in (server.home / "server" / "log").read_text())
     (tmp_path / "short.go").touch()
+    commands["short"].wait(PATIENCE)
+    assert commands["long"].poll() is None
+    time.sleep(2 * ECHO_SECONDS)
+    process.terminate()
     for command in commands.values():
         assert "The server was stopped" in command.communicate(timeout=PATIENCE)[1]
         assert command.returncode == 143
