@@ -86,9 +86,9 @@ def _failures(scripts: Iterable[Script], beeline: Beeline, printer: BeelinePrint
 def _without_display_options(arguments: Sequence[str], display: Display) -> list[str]:
     """Any `--name=value` that isn't ours is one of Beeline's, in any case."""
     rest = []
-    for word in arguments:
+    for before, word in zip(["", *arguments], arguments, strict=False):
         found = _DISPLAY_OPTION.fullmatch(word)
-        if found and f"--{found[1]}" not in _OWN_OPTIONS:
+        if found and before != "-e" and f"--{found[1]}" not in _OWN_OPTIONS:
             set_option(display, found[1], "true" if found[2] is None else found[2])
         else:
             rest.append(word)

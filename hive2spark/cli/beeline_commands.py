@@ -64,6 +64,7 @@ class Beeline(Interpreter):
     def connect(self, url: Url) -> Script:
         """Take the URL's settings, and give the statement that enters its database."""
         if self.url and self.url.servers != url.servers:
+            self.has_quit = True  # Even with --force, what follows was not meant for this warehouse.
             raise HiveError(
                 f"A script can use one warehouse, and this one has connected to {self.url.servers}"
             )

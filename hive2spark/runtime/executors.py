@@ -22,7 +22,7 @@ def is_local_master(master: str) -> bool:
 
 
 def are_remote(spark: SparkSession) -> bool:
-    return not is_local_master(spark.sparkContext.master)
+    return not is_local_master(str(spark.sparkContext.master))
 
 
 def in_drivers_zone(conf: Mapping[str, str]) -> dict[str, str]:

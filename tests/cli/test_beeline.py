@@ -3,7 +3,11 @@
 import pytest
 
 from hive2spark.cli import beeline
+from hive2spark.cli.beeline_commands import Beeline, Url
 from hive2spark.cli.beeline_formats import FORMATS, Display
+from hive2spark.cli.beeline_output import BeelinePrinter
+from hive2spark.script.positions import Script
+from hive2spark.state import SessionState
 from tests.cluster.servers import HOST, reserved_port
 
 TABLE = """\
@@ -79,10 +83,18 @@ def test_a_file_stops_at_a_failure_unless_forced(run, tmp_path, server):
     assert "> SELECT * FROM nope;\n" in out and "s3cret" not in out + err
 
 
-def test_every_e_runs_and_failures_are_counted(run):
-    code, out, err = run("-e", "!connect jdbc:hive2:// etl s3cret", "-e", "!record x", "-e", "!sh echo last")
-    assert (code, out) == (2, "last\n")
-    assert "one warehouse" in err and "!record is not supported" in err and "s3cret" not in err
+def test_every_e_runs_and_failures_are_counted(command):
+    code, out, err = command("beeline", "-e", "!sh false", "-e", "!record x", "-e", "--a=1\n!sh echo last")
+    assert (code, out, "!record is not supported" in err) == (2, "last\n", True)
+
+
+def test_a_second_server_ends_even_a_forced_run(server, capsys):
+    printer = BeelinePrinter(Display(force=True))
+    session = Beeline(SessionState(), printer)
+    session.connect(Url.parse(server))
+    assert session.run(Script.of("!connect jdbc:hive2:// etl s3cret\n!sh echo elsewhere"), printer)
+    out, err = capsys.readouterr()
+    assert (out, "one warehouse" in err, "s3cret" in err) == ("", True, False)
 
 
 def test_an_unknown_option_is_refused(command):

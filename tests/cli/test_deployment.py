@@ -4,6 +4,8 @@ import subprocess
 import sys
 from zipfile import ZipFile
 
+import py4j
+import pyspark
 import pytest
 
 from hive2spark.errors import HiveError
@@ -15,6 +17,14 @@ from hive2spark.script.positions import Script
 from hive2spark.script.variables import Variables
 from hive2spark.settings.store import Settings
 from hive2spark.settings.yarn import job_conf
+
+IMPORT_ALL = """
+import importlib, pkgutil
+import hive2spark.cli.submitted, hive2spark.cli.scripts, hive2spark.lowering, hive2spark.runtime as runtime
+for module in pkgutil.iter_modules(runtime.__path__):
+    importlib.import_module(f"hive2spark.runtime.{module.name}")
+print(hive2spark.settings.profiles.profile("yarn")["spark.yarn.maxAppAttempts"])
+"""
 
 
 def test_shims_run_with_no_environment(command):
@@ -49,12 +59,11 @@ def test_a_bundle_holds_the_compiler_and_the_jobs_files(command):
     assert (code, "--py-files dist/hive2spark.zip dist/hive2spark_submit.py" in out) == (0, True)
     archive = command.folder / "dist" / "hive2spark.zip"
     assert [name for name in ZipFile(archive).namelist() if name.startswith("job")] == ["job-v1/sql/job.hql"]
-    check = "import hive2spark.lowering, hive2spark.settings.profiles as p; print(len(p.profile('yarn')) > 0)"
-    without_packages = [sys.executable, "-S", "-c", check]
-    assert (
-        subprocess.check_output(without_packages, cwd=command.folder, env={"PYTHONPATH": archive})
-        == b"True\n"
-    )
+    (command.folder / "spark").mkdir()
+    for package in (pyspark, py4j):
+        (command.folder / "spark" / package.__name__).symlink_to(package.__path__[0])
+    on_a_bare_node = {"cwd": command.folder, "env": {"PYTHONPATH": f"{archive}:spark"}}
+    assert subprocess.check_output([sys.executable, "-S", "-c", IMPORT_ALL], **on_a_bare_node) == b"1\n"
     assert "outside the current folder" in command("bundle", "dist", "..")[2]
 
 

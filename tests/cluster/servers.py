@@ -15,7 +15,12 @@ from hive2spark.runtime.jars import fetch_jar
 HOST = "127.0.0.1"
 QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 JAVA = [
-    *("java", "-Xmx768m", *QUICK_JVM, "--add-opens=java.base/java.lang=ALL-UNNAMED"),
+    *(
+        "java",
+        "-Xmx768m",
+        *QUICK_JVM,
+        *(f"--add-opens=java.base/java.{it}=ALL-UNNAMED" for it in ("lang", "net", "util")),
+    ),
     *("-Djava.net.preferIPv4Stack=true", "-Dorg.apache.logging.log4j.level=INFO"),
 ]
 WAREHOUSE = {"hive.metastore.warehouse.dir": "/user/hive/warehouse"}
