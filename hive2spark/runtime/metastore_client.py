@@ -18,7 +18,7 @@ from hive2spark.runtime import derby
 from hive2spark.runtime.failures import java_cause
 from hive2spark.runtime.jvm import java_class
 from hive2spark.runtime.metastore_database import check_database, names_database_server
-from hive2spark.runtime.metastore_hive3 import FOR_INSERT_ONLY
+from hive2spark.runtime.metastore_hive3 import FOR_INSERT_ONLY, REFUSAL
 from hive2spark.runtime.metastore_thrift import Struct, decode, encode
 
 TRASH_INTERVAL = "fs.trash.interval"
@@ -51,7 +51,7 @@ class Client:
         try:
             return self.with_connection(lambda client: getattr(client, method)(*arguments))
         except ExecutionError as error:
-            if method in FOR_INSERT_ONLY and "insert-only" in error.message:
+            if method in FOR_INSERT_ONLY and REFUSAL.search(error.message):
                 return self.with_connection(lambda client: FOR_INSERT_ONLY[method](client, *arguments))
             raise
 

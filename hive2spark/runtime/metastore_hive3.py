@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,6 +48,8 @@ def get_tables(client: Any, database: str, names: Sequence[str]) -> Any:
 
 FOR_INSERT_ONLY = {"getTable": get_table, "getTableObjectsByName": get_tables}
 """What stands in for a method of the client that the metastore has refused for such a table."""
+REFUSAL = re.compile("insert-only|Internal error processing get_table_objects_by_name")
+"""The call for several tables has no way to give the reason."""
 
 
 def _ask(client: Any, method: str, request: Struct) -> Any:

@@ -132,7 +132,7 @@ def test_conversion_load_and_samples(hive, rows, table, folder_of, tmp_path):
 def test_a_conversion_that_fails_leaves_a_plain_table(hive, rows, refusal, table, folder_of):
     hive.run("CREATE TABLE t (ts timestamp)")
     (folder_of("t") / "rows").write_text("2020-01-01 00:00:00.123456789\n")
-    assert "nanosecond" in refusal(f"ALTER TABLE t SET {INSERT_ONLY}").message.lower()
+    assert "past the microsecond" in refusal(f"ALTER TABLE t SET {INSERT_ONLY}").message
     assert not table("t").transactional
     assert rows("SELECT count(*) FROM t") == ["1"]
 
