@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import cast
@@ -60,8 +61,10 @@ class ConnectEngine:
         self.spark = private_session(cast(SparkSession, user_spark))
         self._tuning: dict[str, str] = {}
         self._registered: set[Routine] = set()
-        for key, value in _SETTINGS.items():
-            self.spark.conf.set(key, value)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Spark 4 calls one of them deprecated.
+            for key, value in _SETTINGS.items():
+                self.spark.conf.set(key, value)
         # Hive's SerDes and functions know only the JVM's zone.
         [(zone, user)] = self.spark.sql(
             "SELECT reflect('java.time.ZoneId', 'systemDefault'), user()"

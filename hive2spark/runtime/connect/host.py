@@ -36,7 +36,10 @@ class ConnectHost:
 
     def spark_view(self, name: str) -> Table | None:
         spark, quoted = self._engine.user_spark, quote_name(name)
-        if not (spark.catalog.tableExists(quoted) and spark.catalog.getTable(quoted).isTemporary):
+        try:
+            if not (spark.catalog.tableExists(quoted) and spark.catalog.getTable(quoted).isTemporary):
+                return None
+        except AnalysisException:  # It was a table, which someone has just dropped.
             return None
         columns = tuple(hive_column(column, type_, name) for column, type_ in spark.table(quoted).dtypes)
         return Table("", name, TableKind.SPARK_VIEW, Storage(columns))
