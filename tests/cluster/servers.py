@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -80,7 +81,7 @@ def free_ports(count):
 
 
 @contextmanager
-def serving(commands, ports, folder, **options):
+def serving(commands, ports, folder, stop=signal.SIGTERM, **options):
     """Run the named commands until the block ends. It begins when they listen on all the ports."""
     with ExitStack() as stack:
         servers = {}
@@ -91,7 +92,7 @@ def serving(commands, ports, folder, **options):
                     subprocess.Popen(command, cwd=folder, **streams, **options)
                 )
         for server in servers.values():
-            stack.callback(server.terminate)
+            stack.callback(server.send_signal, stop)
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not all(map(_is_listening, ports)):
             dead = [name for name, server in servers.items() if server.poll() is not None]
@@ -247,7 +248,8 @@ def postgresql(folder):
     ]
     subprocess.run([*initdb, "-E", "UTF8"], cwd=folder, check=True, capture_output=True, **account)
     server = [_program("postgres", programs), "-D", "data", "-h", HOST, "-p", str(port), "-k", "", "-F"]
-    with serving({"postgresql": server}, [port], folder, **account):
+    # At SIGTERM it would wait for the connections that a pool keeps open.
+    with serving({"postgresql": server}, [port], folder, stop=signal.SIGINT, **account):
         yield f"jdbc:postgresql://{HOST}:{port}/postgres"
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from hive2spark import HiveError, HiveSession
 from hive2spark.runtime.jars import fetch_jar
+from hive2spark.runtime.jvm import load_class
 from hive2spark.runtime.metastore_client import Client
 from tests.cluster import servers
 from tests.cluster.clients import JDBC_DRIVERS, cluster_root
@@ -68,6 +69,13 @@ def jdbc(url, driver, password="b33s"):
     return {"hive.metastore.uris": "", **{OPTION + key: value for key, value in own.items()}}
 
 
+def forget_last_database():
+    """Hive expects one database for the life of a JVM, and keeps a pool for it."""
+    pool = load_class("org.apache.hadoop.hive.metastore.txn.TxnHandler").getDeclaredField("connPool")
+    pool.setAccessible(True)
+    pool.set(None, None)
+
+
 def failure_of(spark, settings):
     with session_on(spark, settings) as hive, pytest.raises(HiveError) as caught:
         hive.run("SHOW DATABASES")
@@ -87,6 +95,7 @@ def test_a_thrift_metastore_of_another_version(spark, version, tmp_path, databas
 @pytest.mark.parametrize("name", DATABASES)
 def test_a_database_server_gets_its_schema_on_request(spark, name, edge, open_folder, database):
     serve, driver = DATABASES[name]
+    forget_last_database()
     with serve(open_folder) as url:
         settings = jdbc(url, driver)
         assert "init-metastore" in failure_of(spark, settings).hint
