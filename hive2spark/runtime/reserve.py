@@ -27,10 +27,10 @@ class _BorrowedClient(Client):
         self._trash_interval = hadoop_conf.get(TRASH_INTERVAL)
 
     def call(self, method: str, *arguments: Any) -> Any:
-        return (self._lender or super()).call(method, *arguments)
+        return self._lender.call(method, *arguments) if self._lender else super().call(method, *arguments)
 
     def with_connection(self, action: Callable[[Any], Any]) -> Any:
-        return (self._lender or super()).with_connection(action)
+        return self._lender.with_connection(action) if self._lender else super().with_connection(action)
 
     def close(self) -> None:
         self._lender = None

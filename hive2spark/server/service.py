@@ -31,7 +31,7 @@ _HALF_KEY = 16
 _FETCH_NEXT, _FETCH_FIRST, _FETCH_LOG = 0, 4, 1
 _LOG_COLUMNS = (Field("operation_log", STRING),)
 _INFO = ttypes.TGetInfoType
-_INFOS = {
+_INFOS: dict[int, dict[str, Any]] = {
     _INFO.CLI_SERVER_NAME: {"stringValue": "Hive"},
     _INFO.CLI_DBMS_NAME: {"stringValue": "Apache Hive"},
     _INFO.CLI_DBMS_VER: {"stringValue": HIVE_VERSION},
@@ -41,7 +41,7 @@ _INFOS = {
     10006: {"stringValue": ""},  # CLI_ODBC_KEYWORDS, which the beeline of Hive 4 asks for.
 }
 # Thrift requires these fields even of a failure.
-_REQUIRED = {
+_REQUIRED: dict[str, dict[str, Any]] = {
     "OpenSession": {"serverProtocolVersion": _OLDEST_PROTOCOL},
     "GetInfo": {"infoValue": ttypes.TGetInfoValue(stringValue="")},
     "GetLog": {"log": ""},
