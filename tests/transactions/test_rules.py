@@ -11,8 +11,8 @@ from hive2spark.context import Context
 from hive2spark.errors import HiveError
 from hive2spark.lowering import compile_statement
 from hive2spark.plan.definitions import CreateTable, apply_change
+from hive2spark.runtime.transactional.delta_folder import refuse_shared_folders
 from hive2spark.runtime.transactional.delta_log import DataFile
-from hive2spark.runtime.transactional.importing import refuse_shared_folders
 from hive2spark.runtime.transactional.initiator import Initiator
 from hive2spark.runtime.transactional.transaction import BASE_TAGS, TRANSACTION_TAG
 from hive2spark.settings.store import Settings

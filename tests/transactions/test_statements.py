@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hive2spark.catalog.fencing import FENCE
+from hive2spark.runtime.jars import fetch_jar
 from hive2spark.runtime.metastore_entries import TABLE_STORAGE
 from tests.transactions.tables import ACID, INSERT_ONLY, MANUAL, acid
 
@@ -182,8 +183,9 @@ def test_a_plain_delta_reader_opens_the_table(hive, folder_of, tmp_path):
         "INSERT INTO t PARTITION (day='2024-01-02') VALUES (1, 'a'), (2, 'b'), (3, 'c');"
         "UPDATE t SET v = 'B' WHERE id = 2; DELETE FROM t WHERE id = 3"
     )
+    scala = "2.12" if hive.spark.version.startswith("3.") else "2.13"
     settings = {
-        "spark.jars": ",".join(map(str, library._added)),
+        "spark.jars": ",".join(str(fetch_jar(it)) for it in library.artifacts(hive.spark.version, scala)),
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         "spark.databricks.delta.snapshotPartitions": "1",

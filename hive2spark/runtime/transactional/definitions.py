@@ -20,15 +20,14 @@ from hive2spark.runtime.recovery import is_being_written
 from hive2spark.runtime.sources import Source, places_of
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.alignment import begin, stage_alignment, stored_rows
-from hive2spark.runtime.transactional.delta_log import LOG_FOLDER, Key
-from hive2spark.runtime.transactional.hive_layout import holds_acid_folders
-from hive2spark.runtime.transactional.importing import (
+from hive2spark.runtime.transactional.delta_folder import (
     has_commits,
-    import_folders,
-    raw_scan,
     refuse_lookalikes,
     refuse_shared_folders,
 )
+from hive2spark.runtime.transactional.delta_log import Key
+from hive2spark.runtime.transactional.hive_layout import holds_acid_folders
+from hive2spark.runtime.transactional.importing import import_folders, raw_scan
 from hive2spark.runtime.transactional.inserts import new_table
 from hive2spark.runtime.transactional.migration_notes import discard_old_folder, refuse_if_left_behind
 from hive2spark.runtime.transactional.registry import STATE_FOLDER, Claim, LockType, Ticket
@@ -135,7 +134,6 @@ def _convert(step: steps.AlterTable, engine: Engine) -> None:
         except BaseException:
             if not has_commits(location, files):
                 transaction.discard_files()
-                files.remove(f"{location}/{LOG_FOLDER}")
                 catalog.alter_table(new, old)
             raise
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,13 +9,11 @@ from typing import TYPE_CHECKING
 from pyspark.sql import DataFrame
 
 from hive2spark.catalog.model import Table
-from hive2spark.errors import ExecutionError
 from hive2spark.plan.queries import Scan, column_name
 from hive2spark.runtime.file_scans import read_sources
-from hive2spark.runtime.files import Entry, Files
 from hive2spark.runtime.sources import Source
 from hive2spark.runtime.transactional import columns
-from hive2spark.runtime.transactional.delta_log import LOG_FOLDER
+from hive2spark.runtime.transactional.delta_folder import delta_files
 from hive2spark.runtime.transactional.hive_folders import AcidState, acid_state
 from hive2spark.runtime.transactional.hive_layout import holds_acid_folders
 from hive2spark.runtime.transactional.hive_reader import read_acid
@@ -26,41 +23,6 @@ from hive2spark.types.model import STRING
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
-
-# A mapped Delta table keeps its files in folders with random names of two characters.
-_DELTA_FILE = re.compile(
-    r"/(\w\w/part-\d+-[0-9a-f-]{36}[-.]c\d+[.\w]*\.parquet|(\w\w/)?deletion_vector_[0-9a-f-]{36}\.bin)"
-)
-
-
-def delta_files(root: str, files: Files) -> list[Entry]:
-    """Those in a table's folder that are named as Delta names its own."""
-    top = files.visible_entries(root)
-    below = [file for it in top if it.is_folder and len(it.name) == 2 for file in files.entries(it.location)]
-    return [entry for entry in top + below if _DELTA_FILE.fullmatch(entry.location.removeprefix(root))]
-
-
-def refuse_lookalikes(root: str, files: Files) -> None:
-    """Before a folder's first import, which would pass them over."""
-    if not has_commits(root, files) and (found := delta_files(root, files)):
-        raise ExecutionError(
-            f"{found[0].location} is named like a file of Delta's, but no Delta table is there",
-            hint="If a CREATE TABLE that was killed left it, remove it. Otherwise give it another name.",
-        )
-
-
-def refuse_shared_folders(table: Table, partition_folders: Sequence[str]) -> None:
-    """DROP PARTITION takes the partition's folder, where Delta may have put any partition's rows."""
-    for folder in partition_folders:
-        if re.fullmatch(r"(/\w\w)?", folder.removeprefix(str(table.storage.location))):
-            raise ExecutionError(
-                f"A transactional table can't have a partition at {folder}",
-                hint="Delta uses the table's folder, and those in it whose names have two characters.",
-            )
-
-
-def has_commits(root: str, files: Files) -> bool:
-    return any(entry.name.endswith(".json") for entry in files.visible_entries(f"{root}/{LOG_FOLDER}"))
 
 
 def raw_scan(table: Table) -> Scan:

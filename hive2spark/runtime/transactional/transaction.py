@@ -18,6 +18,7 @@ from hive2spark.runtime.destinations import location_of, new_storage
 from hive2spark.runtime.ledger import add_in_batches
 from hive2spark.runtime.staging import ONE_TASK_INPUT
 from hive2spark.runtime.transactional import columns
+from hive2spark.runtime.transactional.delta_folder import undo_first_commit
 from hive2spark.runtime.transactional.delta_log import Commit, ConflictError, DataFile, Key, Snapshot
 from hive2spark.runtime.transactional.registry import Claim, Ticket
 
@@ -104,6 +105,8 @@ class Transaction:
             for file in self.changes.written:
                 location = f"{self.snapshot.location}/{unquote(file.action['path'])}"
                 self.engine.files.remove(location)
+            if not (self.snapshot.exists or self.changes.is_empty):  # A failed job's files are unknown too.
+                undo_first_commit(self.snapshot.location, self.engine.files)
 
     def _finish(self) -> None:
         with self.ticket.registry.commit_guard():
