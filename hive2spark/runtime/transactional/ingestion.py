@@ -88,7 +88,7 @@ class Ingestion:
                 self.flush()
                 if batch:
                     self.transaction.changes.mark_batch(*batch)
-                self.transaction.commit(first=lambda: batch and self._check_is_new(*batch))
+                self.transaction.commit(first=lambda: self._check_is_new(*batch) if batch else None)
         except _AlreadyCommittedError:
             return False
         self._initiator.follow(self.transaction)

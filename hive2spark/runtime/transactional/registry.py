@@ -163,8 +163,8 @@ class Registry:
 
 
 def _record(content: dict[str, Any]) -> Record:
-    claim = Claim(**content["claim"] | {"lock": LockType(content["claim"]["lock"])})
-    return Record(**content | {"claim": claim})
+    claim = content.pop("claim")
+    return Record(claim=Claim(lock=LockType(claim.pop("lock")), **claim), **content)
 
 
 class Ticket:
