@@ -55,7 +55,7 @@ class Model:
         return f"ALTER TABLE t PARTITION (p={self.random.randrange(PARTITIONS)}) COMPACT 'major'"
 
 
-@pytest.mark.parametrize(("seed", "rounds"), [(1, 1)])
+@pytest.mark.parametrize(("seed", "rounds"), [(1, 1), pytest.param(2, 5, marks=pytest.mark.long)])
 def test_the_table_follows_the_model(hive, rows, snapshot_of, folder_of, seed, rounds):
     """With no retention, the cleaner removes all that it may after each compaction."""
     model = Model(seed)
