@@ -45,7 +45,8 @@ def without_skipped_lines(
     numbered = frame.selectExpr("*", f"{_LINE} AS hive2spark_line")
     kept = [f"(hive2spark_line >= {header_lines(layout)} OR input_file_block_start() > 0)"]
     if footer := footer_lines(layout):
-        counts = dict(frame.selectExpr("spark_partition_id() AS task").groupBy("task").count().collect())
+        counted = frame.selectExpr("spark_partition_id() AS task").groupBy("task").count()
+        counts = {row["task"]: row["count"] for row in counted.collect()}
         ends = ", ".join(f"{counts.get(task, 0) - footer}L" for task in range(max(counts, default=0) + 1))
         kept.append(f"hive2spark_line < array({ends})[spark_partition_id()]")
     if _is_cut(sources[-1], layout):
