@@ -216,12 +216,14 @@ borrowed(
     "UDFLog",
     "Spark takes a base below 1, and its answer can differ in the last digit.",
 )
-borrowed(
+# GenericUDFPower can't be borrowed: it loads Hive's FunctionRegistry, whose classes PySpark lacks in part.
+# Spark's StrictMath gives 9.999999999999999E-6 for 10 to the -5, where dividing by an exact power is right.
+native(
     "power pow",
     "power(base, exponent)",
     "The base raised to the exponent.",
     takes((_NUMERIC, DOUBLE), (_NUMERIC, DOUBLE), count_code=WRONG_ARGUMENTS),
     DOUBLE,
-    "GenericUDFPower",
-    _LAST_DIGIT,
+    "IF({1} < 0D AND {1} = rint({1}) AND {0} = rint({0}) AND abs(power({0}, - {1})) BETWEEN 1D AND 9E15D,"
+    " 1D / power({0}, - {1}), power({0}, {1}))",
 )
