@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -28,6 +29,8 @@ class Command:
             stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="surrogateescape",
+            # A background job ignores Ctrl-C, and so would its children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def __call__(self, *arguments, stdin="", **environment):
