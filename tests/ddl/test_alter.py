@@ -120,7 +120,7 @@ def test_partitions_are_renamed_exchanged_touched_and_retyped(ddl):
         ("ALTER TABLE orc CHANGE b b INT FIRST", None, "Reordering"),
         ("ALTER TABLE orc REPLACE COLUMNS (a INT)", None, "Dropping"),
         ("ALTER TABLE orc SET FILEFORMAT TEXTFILE", None, "file format"),
-        ("ALTER TABLE orc COMPACT 'major'", None, "non-ACID"),
+        ("ALTER TABLE orc COMPACT 'major'", 10286, "non-ACID"),
         ("ALTER TABLE orc DROP CONSTRAINT pk", None, "does not exist"),
         ("ANALYZE TABLE t COMPUTE STATISTICS", 10115, "partition"),
     ],
