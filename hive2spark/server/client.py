@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 import time
 from collections.abc import Sequence
@@ -75,6 +76,7 @@ class _Run:
         self._keyboard: Keyboard | None = None
         self._is_waiting = False
         self._signalled_at: float | None = None
+        self._passed_on: int | None = None
 
     def exit_code(self, first: Message) -> int:
         message: Message | None = first
@@ -95,6 +97,8 @@ class _Run:
         elif "prompt" in message:
             from hive2spark.server.prompts import Keyboard
 
+            if self._passed_on == signal.SIGTERM:  # It crossed this message on its way to the server.
+                raise SystemExit(128 + signal.SIGTERM)
             self._signalled_at = None
             self._keyboard = self._keyboard or Keyboard(self._channel)
             self._send(self._keyboard.answer(message["prompt"]))
@@ -104,7 +108,7 @@ class _Run:
     def _handle(self, number: int) -> None:
         """The first signal is passed on. After a second, the server finds us gone and cancels the rest."""
         if self._signalled_at is None and self._is_waiting:
-            self._signalled_at = time.monotonic()
+            self._signalled_at, self._passed_on = time.monotonic(), number
             self._send({"signal": number})
         elif self._signalled_at is None or time.monotonic() - self._signalled_at > ECHO_SECONDS:
             raise SystemExit(128 + number)
