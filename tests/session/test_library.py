@@ -45,7 +45,7 @@ def test_values_and_lines_come_from_one_run(hive):
     ((random, *values),), (line,) = result.rows, result.lines
     assert values == [Decimal("1.50"), datetime.date(2024, 2, 29), ["a"], None]
     assert float(line.split("\t")[0]) == random
-    assert line.split("\t")[1:] == ["1.50", "2024-02-29", '["a"]', "NULL"]
+    assert line.split("\t")[1:] == ["1.5", "2024-02-29", '["a"]', "NULL"]
 
 
 def test_a_calls_variables_hold_for_that_call(spark, tmp_path):

@@ -27,7 +27,7 @@ def column(type_):
         ("map<char(2), array<varchar(9)>>", "map<char(2),array<varchar(9)>>"),
         (
             "struct<First Name:string,`a``b`:uniontype<int,date>>",
-            "struct<first name:string,a`b:uniontype<int,date>>",
+            "struct<First Name:string,a`b:uniontype<int,date>>",
         ),
     ],
 )
