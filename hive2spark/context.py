@@ -46,6 +46,9 @@ class Host(Protocol):
     def java_function_result(self, function: JavaFunction, arguments: Sequence[Expression]) -> HiveType:
         """For a table function, a struct of its columns."""
 
+    def constant_text(self, constant: Expression) -> str | None:
+        """The value of an expression without columns, as Spark casts it to a string."""
+
 
 @dataclass
 class Context:
@@ -61,6 +64,8 @@ class Context:
     """What ADD JAR, FILE and ARCHIVE have added."""
     script_preamble: str = ""
     """Bash that runs before each script of TRANSFORM."""
+    started: int | None = None
+    """When the statement began, in milliseconds since 1970. None if it is compiled to run later."""
     has_catalogs: bool = False
     """Whether a database may be named `catalog.database`, as Spark's can and Hive's can't."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hive2spark.types.casts import convert
+from hive2spark.types.comparable import comparable
 from hive2spark.types.expressions import Aggregate, Call, Expression
 from hive2spark.types.model import (
     BIGINT,
@@ -14,19 +15,19 @@ from hive2spark.types.model import (
     DecimalType,
     Field,
     HiveType,
+    MapType,
     StructType,
     is_text,
 )
-from hive2spark.types.nesting import each_element, holds_map, members, rebuilt
+from hive2spark.types.nesting import each_element, holds, members, rebuilt
 from hive2spark.types.sql import fused
 from hive2spark.udfs.arguments import ANYTHING, Accepts, one_of, placeholders
-from hive2spark.udfs.collecting import comparable
 from hive2spark.udfs.many_rows import MEASURE_OR_TEXT, quantifier, refusal, row_form, row_type, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
 
 _MOST_DIGITS = 38
 _SPARKS_LEAST_SCALE = 6  # DecimalType.MINIMUM_ADJUSTED_SCALE
-_ORDERED = Accepts("of a type without maps", lambda type_: not holds_map(type_))
+_ORDERED = Accepts("of a type without maps", lambda type_: not holds(type_, MapType))
 
 
 @function(
@@ -41,7 +42,7 @@ def count(call: Invocation) -> Expression:
     values = takes(call, ANYTHING, repeated=True)
     if len(values) > 1 and not call.distinct:
         raise refusal(call, "takes several arguments only with DISTINCT")
-    values = tuple(map(comparable, values)) if call.distinct else values
+    values = tuple(comparable(value, as_sets=True) for value in values) if call.distinct else values
     if not (call.distinct and call.windowed):
         return Aggregate(
             BIGINT, f"count({quantifier(call)}{placeholders(len(values))})", values, name="count"

@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hive2spark.errors import SemanticError
+from hive2spark.errors import SemanticError, UnsupportedError
 from hive2spark.quoting import quote_name
 from hive2spark.types import model
 from hive2spark.types.expressions import Aggregate, Call, Expression, Literal, Reference, walk
+from hive2spark.types.folding import fold_cast
 from hive2spark.types.model import HiveType
 from hive2spark.udfs.registry import Invocation
 
@@ -54,6 +55,9 @@ BYTES = one_of(model.BINARY)
 MOMENT = one_of(model.DATE, model.TIMESTAMP)
 INTEGER = one_of(*model.INTEGRALS)
 UP_TO_INT = one_of(model.TINYINT, model.SMALLINT, model.INT)
+
+CLOCK = Call(model.TIMESTAMP, "date_trunc('MILLISECOND', current_timestamp())")
+"""The time, in a statement that is compiled to run later."""
 
 
 def argument_error(call: Invocation, problem: str, code: int = WRONG_ARGUMENTS) -> SemanticError:
@@ -103,6 +107,18 @@ def is_constant(expression: Expression) -> bool:
         isinstance(part, Reference | Aggregate) or (isinstance(part, Call) and part.volatile)
         for part in walk(expression)
     )
+
+
+def evaluated(call: Invocation, argument: Expression) -> Expression:
+    """A constant number or string as a literal, for a function whose result's type depends on its value."""
+    if isinstance(argument, Literal) or not is_constant(argument):
+        return argument
+    problem = f"The type of this {call.name} depends on the value of a computed constant"
+    if CLOCK in walk(argument):
+        raise UnsupportedError(f"{problem}, which changes with the time that the program runs")
+    if call.evaluate is None:
+        raise UnsupportedError(f"{problem}, which needs Spark", hint="Write its value, or add --metastore.")
+    return fold_cast(Literal(model.STRING, call.evaluate(argument)), argument.type) or argument
 
 
 def literal_text(expression: Expression) -> str | None:

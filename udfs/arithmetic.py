@@ -37,6 +37,7 @@ from hive2spark.udfs.arguments import (
     TEXT,
     WRONG_ARGUMENTS,
     checked,
+    evaluated,
     one_of,
 )
 from hive2spark.udfs.registry import Invocation, function
@@ -78,7 +79,7 @@ def remainder(call: Invocation) -> Expression:
 def divide(call: Invocation) -> Expression:
     left, right = _operands(call)
     if left.type in INTEGRALS and call.settings.text("hive.compat").lower() in ("0.13", "latest"):
-        left, right = map(_decimal_operand, call.arguments)
+        left, right = _decimal_operands(call)
     elif not isinstance(left.type, DecimalType):
         left, right = (convert(operand, DOUBLE) for operand in call.arguments)
     return _operate("/", left, right)
@@ -162,8 +163,13 @@ def _operands(call: Invocation) -> tuple[Expression, Expression]:
     both_numbers = is_numeric(left.type) and is_numeric(right.type)
     type_ = (common_type(left.type, right.type) if both_numbers else None) or DOUBLE
     if isinstance(type_, DecimalType):
-        return _decimal_operand(left), _decimal_operand(right)
+        return _decimal_operands(call)
     return convert(left, type_), convert(right, type_)
+
+
+def _decimal_operands(call: Invocation) -> tuple[Expression, Expression]:
+    left, right = (_decimal_operand(evaluated(call, operand)) for operand in call.arguments)
+    return left, right
 
 
 def _decimal_operand(operand: Expression) -> Expression:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from hive2spark.types import model
+from hive2spark.types.comparable import comparable
 from hive2spark.types.expressions import Aggregate, Call, Expression
 from hive2spark.types.model import ArrayType, Field, MapType, StructType
-from hive2spark.types.nesting import each_element, holds_map, members, rebuilt
+from hive2spark.types.nesting import holds
 from hive2spark.udfs.arguments import Accepts
-from hive2spark.udfs.many_rows import generic_routine, hive_aggregate, quantifier, row_type, takes
+from hive2spark.udfs.many_rows import generic_routine, hive_aggregate, quantifier, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
 
 _COLLECTABLE = Accepts("anything but a union", lambda type_: not isinstance(type_, model.UnionType))
 # These reach Hive's class and come back unchanged, on every version of Spark.
 _PORTABLE = (model.BOOLEAN, *model.INTEGRALS, model.FLOAT, model.DOUBLE, model.DATE)
 _OTHER_ORDER = "collect_set() gives its elements in another order"
+_NUMBERED = "collect_list(IF({1} IS NULL, NULL, named_struct('number', {0}, 'item', {1})))"
+_BY_NUMBER = "array_sort({0}, (_a, _b) -> CAST(sign(_a.number - _b.number) AS INT)).item"
 _FIRST_OF_EACH = (
     "transform(array(named_struct('items', {0}, 'keys', {1})), _all -> transform("
     "array_distinct(_all.keys), _key -> _all.items[array_position(_all.keys, _key) - 1]))[0]"
@@ -23,7 +26,7 @@ _FIRST_OF_EACH = (
 @function("collect_list", "collect_list(x)", "An array of the values that aren't NULL.", Kind.AGGREGATE)
 def collect_list(call: Invocation) -> Expression:
     (value,) = takes(call, _COLLECTABLE)
-    return collect_set(call) if quantifier(call) else _all(value)
+    return collect_set(call) if quantifier(call) else _all(value, call)
 
 
 @function(
@@ -35,29 +38,21 @@ def collect_list(call: Invocation) -> Expression:
 def collect_set(call: Invocation) -> Expression:
     (value,) = takes(call, _COLLECTABLE)
     result = ArrayType(value.type)
-    if holds_map(value.type):
-        values = _all(value)
-        return Call(result, _FIRST_OF_EACH, (values, comparable(values)))
+    if holds(value.type, MapType):
+        values = _all(value, call)
+        return Call(result, _FIRST_OF_EACH, (values, comparable(values, as_sets=True)))
     if quantifier(call):  # Hive finds the distinct values by sorting them.
         return Call(result, "sort_array({0})", (Aggregate(result, "collect_set({0})", (value,)),))
-    if value.type in _PORTABLE or model.is_text(value.type):
+    if call.row_number is None and (value.type in _PORTABLE or model.is_text(value.type)):
         return hive_aggregate(generic_routine("GenericUDAFCollectSet"), result, call, (value,), _OTHER_ORDER)
-    return Call(result, "array_distinct({0})", (_all(value),), spark_differs=_OTHER_ORDER)
+    return Call(result, "array_distinct({0})", (_all(value, call),), spark_differs=_OTHER_ORDER)
 
 
-def _all(value: Expression) -> Expression:
-    return Aggregate(ArrayType(value.type), "collect_list({0})", (value,))
-
-
-def comparable(value: Expression) -> Expression:
-    """Spark compares no maps. Each becomes its entries, sorted, which are equal where the maps are."""
-    if not holds_map(value.type):
-        return value
-    if isinstance(value.type, ArrayType):
-        return each_element(value, comparable)
-    if isinstance(value.type, MapType):
-        entry = StructType((Field("key", value.type.key), Field("value", value.type.value)))
-        entries = comparable(Call(ArrayType(entry), "map_entries({0})", (value,)))
-        return Call(entries.type, "sort_array({0})", (entries,))
-    parts = [comparable(member) for member in members(value)]
-    return rebuilt(value, row_type(parts), parts)
+def _all(value: Expression, call: Invocation) -> Expression:
+    result = ArrayType(value.type)
+    if call.row_number is None:
+        return Aggregate(result, "collect_list({0})", (value,))
+    # Spark keeps the order of rows neither when it merges tasks, nor when it spills groups.
+    pairs = ArrayType(StructType((Field("number", call.row_number.type), Field("item", value.type))))
+    numbered = Aggregate(pairs, _NUMBERED, (call.row_number, value))
+    return Call(result, _BY_NUMBER if holds(value.type, MapType) else "sort_array({0}).item", (numbered,))

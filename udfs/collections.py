@@ -10,6 +10,7 @@ from hive2spark.types.casts import convert
 from hive2spark.types.conversions import common_type
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BOOLEAN, INT, STRING, VOID, ArrayType, Field, HiveType, MapType, StructType
+from hive2spark.types.nesting import holds
 from hive2spark.udfs.arguments import (
     ANYTHING,
     ARRAY,
@@ -25,6 +26,7 @@ from hive2spark.udfs.arguments import (
     check_constant,
     check_type,
     checked,
+    evaluated,
     field_of,
     literal_integer,
     literal_text,
@@ -75,15 +77,6 @@ def _struct_of(names: Sequence[str], values: Sequence[Expression], name: str = "
     return Call(result, f"named_struct({placeholders(len(arguments))})", arguments, name)
 
 
-def _holds(type_: HiveType, kind: type[HiveType]) -> bool:
-    """Whether the type is of the kind, or has such a part."""
-    if isinstance(type_, ArrayType):
-        return _holds(type_.element, kind)
-    if isinstance(type_, StructType):
-        return any(_holds(field.type, kind) for field in type_.fields)
-    return isinstance(type_, kind)
-
-
 @function("array", "array(a, ...)", "An array of the values, in their common type.")
 def _array(call: Invocation) -> Expression:
     return _unified(call, call.arguments)
@@ -116,9 +109,9 @@ def _named_struct(call: Invocation) -> Expression:
     names = []
     for index in range(0, len(call.arguments), 2):
         check_constant(call, index)
-        name = literal_text(convert(call.arguments[index], STRING))
+        name = literal_text(evaluated(call, convert(call.arguments[index], STRING)))
         if name is None:
-            raise UnsupportedError("The names in named_struct() must be written as strings")
+            raise argument_error(call, f"needs argument {index + 1} to be a name, not NULL", WRONG_TYPE)
         names.append(name.lower())
     return _struct_of(names, call.arguments[1::2])
 
@@ -140,7 +133,7 @@ def _array_contains(call: Invocation) -> Expression:
     element = array.type.element
     if _unnamed(value.type) != _unnamed(element):
         raise argument_error(call, f"needs argument 2 to be {element}, not {value.type}", WRONG_TYPE)
-    if _holds(element, MapType) or _holds(element, model.UnionType):
+    if holds(element, MapType) or holds(element, model.UnionType):
         raise argument_error(call, f"can't compare values of {element}")
     value = convert(value, element)
     differs = "Spark gives NULL where a NULL is involved; Hive gives false."
@@ -162,7 +155,7 @@ def _sort_array(call: Invocation) -> Expression:
     assert isinstance(array.type, ArrayType)
     if _UNION.test(array.type.element):
         raise argument_error(call, "can't sort values of a uniontype", WRONG_TYPE)
-    if _holds(array.type, MapType):  # Spark has no order for maps.
+    if holds(array.type, MapType):  # Spark has no order for maps.
         return hive_call("GenericUDFSortArray", array.type, (array,))
     return Call(array.type, "sort_array({0})", (array,))
 
@@ -212,7 +205,7 @@ def _extract_union(call: Invocation) -> Expression:
     if not tags:
         result, form = _without_unions(value.type, "{0}")
         return Call(result, f"CAST({form} AS {result.spark})", (value,))
-    tag = literal_integer(tags[0])
+    tag = literal_integer(evaluated(call, tags[0]))
     if not isinstance(value.type, model.UnionType) or tag is None or not 0 <= tag < len(value.type.choices):
         raise argument_error(call, "needs a uniontype and one of its tags, as a constant")
     return Call(value.type.choices[tag], f"{{0}}.field{tag}", (value,))

@@ -39,7 +39,6 @@ from hive2spark.udfs.registry import Invocation, function
 from hive2spark.udfs.shortcuts import native_unless_null
 from hive2spark.udfs.signatures import ANY_DECIMAL, borrowed, overloads, takes
 
-TODAY = Call(DATE, "current_date()")
 DATED = TEXT | MOMENT
 PLAIN_DAY = "^(?:1[6-9]|[2-9][0-9])[0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 LENIENT = "Spark gives NULL or fails for text that Hive reads leniently, such as '2020-02-30'."
@@ -70,7 +69,7 @@ def _plain_date(value: Expression, counts_days: bool) -> tuple[Expression, bool]
     if model.is_text(value.type):
         return matching(value, _PLAIN_DATE, DATE), True
     day = convert(value, DATE)
-    if counts_days and value != TODAY:
+    if counts_days and not (isinstance(value, Call) and value.name == "current_date"):
         return Call(DATE, f"IF({{0}} >= DATE '{_FIRST_PLAIN_DATE}', {{0}}, NULL)", (day,)), True
     return day, False
 

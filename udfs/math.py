@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from functools import reduce
 
-from hive2spark.errors import UnsupportedError
 from hive2spark.types import model
 from hive2spark.types.casts import convert
 from hive2spark.types.conversions import comparison_type
@@ -21,6 +20,7 @@ from hive2spark.udfs.arguments import (
     argument_error,
     check_constant,
     checked,
+    evaluated,
     literal_integer,
     one_of,
 )
@@ -66,9 +66,7 @@ def _places(call: Invocation) -> int | None:
     if len(call.arguments) == 1:
         return 0
     check_constant(call, 1)
-    if not isinstance(call.arguments[1], Literal):
-        raise UnsupportedError(f"The places of {call.name}() must be written as a number")
-    places = literal_integer(call.arguments[1])
+    places = literal_integer(evaluated(call, call.arguments[1]))
     if places is not None and not -(2**31) <= places < 2**31:
         raise argument_error(call, f"can't round to {places} places")
     # No type has digits so far from the point, and Java would work out every one of them.

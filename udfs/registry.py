@@ -34,6 +34,12 @@ class Invocation:
     database: str = "default"
     user: str = "hive"
     folder: str = "."
+    started: int | None = None
+    """When the statement began, in milliseconds since 1970. None if it is compiled to run later."""
+    evaluate: Callable[[Expression], str | None] | None = None
+    """Gives a constant's value as text, if a Spark is there to ask."""
+    row_number: Expression | None = None
+    """For an aggregate over sorted rows, a number that grows with each."""
 
 
 Binder = Callable[[Invocation], Expression]

@@ -14,6 +14,7 @@ from hive2spark.udfs.arguments import (
     check_constant,
     check_count,
     checked,
+    evaluated,
     literal_text,
     one_of,
 )
@@ -98,7 +99,7 @@ def _reflect(call: Invocation) -> Expression:
 def _reflect2(call: Invocation) -> Expression:
     arguments = checked(call, PRIMITIVE, one_of(STRING), PRIMITIVE, optional=1, repeated=True)
     check_constant(call, 1)
-    method = literal_text(arguments[1]) or ""
+    method = literal_text(evaluated(call, arguments[1])) or ""
     if method == "hashCode" and len(arguments) == 2:
         raise argument_error(call, "doesn't call hashCode; use hash()", WRONG_TYPE)
     if method not in _METHOD_RESULTS:

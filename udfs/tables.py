@@ -17,7 +17,16 @@ from hive2spark.types.model import (
     is_nested,
 )
 from hive2spark.types.sql import as_form
-from hive2spark.udfs.arguments import ANYTHING, ARRAY, MAP, Accepts, literal_integer, one_of, placeholders
+from hive2spark.udfs.arguments import (
+    ANYTHING,
+    ARRAY,
+    MAP,
+    Accepts,
+    evaluated,
+    literal_integer,
+    one_of,
+    placeholders,
+)
 from hive2spark.udfs.many_rows import generic_routine, refusal, row_form, row_type, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
 
@@ -69,7 +78,7 @@ def replicate_rows(call: Invocation) -> Expression:
 @function("stack", "stack(n, x, ...)", "The values dealt out into n rows, a row at a time.", Kind.TABLE)
 def stack(call: Invocation) -> Expression:
     height, *values = takes(call, one_of(INT), ANYTHING, repeated=True)
-    rows = literal_integer(height)
+    rows = literal_integer(evaluated(call, height))
     if rows is None or not 1 <= rows <= _MOST_STACKED_ROWS:
         raise refusal(call, f"needs its first argument to be a number from 1 to {_MOST_STACKED_ROWS:,}")
     width = -(-len(values) // rows)

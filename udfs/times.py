@@ -10,6 +10,7 @@ from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BIGINT, DATE, INT, INTERVAL_DAY_TIME, STRING, TIMESTAMP
 from hive2spark.udfs.arguments import (
     ANYTHING,
+    CLOCK,
     PRIMITIVE,
     TEXT,
     WRONG_ARGUMENTS,
@@ -19,7 +20,7 @@ from hive2spark.udfs.arguments import (
     checked,
     literal_text,
 )
-from hive2spark.udfs.dates import DATED, LENIENT, PLAIN_DAY, TODAY, matching
+from hive2spark.udfs.dates import DATED, LENIENT, PLAIN_DAY, matching
 from hive2spark.udfs.hive_classes import hive_call
 from hive2spark.udfs.registry import Invocation, function
 from hive2spark.udfs.shortcuts import condition, known, native_if, native_unless_null, within
@@ -36,7 +37,7 @@ def _now(call: Invocation) -> Expression:
     fixed = call.settings.text("hive.test.currenttimestamp").strip()
     if fixed:
         return cast(Literal(STRING, fixed), TIMESTAMP)
-    return Call(TIMESTAMP, "date_trunc('MILLISECOND', current_timestamp())")
+    return CLOCK if call.started is None else Call(TIMESTAMP, f"timestamp_millis({call.started}L)")
 
 
 def _is_plain(pattern: Expression) -> bool:
@@ -44,17 +45,19 @@ def _is_plain(pattern: Expression) -> bool:
 
 
 @function(
-    "current_timestamp", "current_timestamp()", "The time at which the query began, to the millisecond."
+    "current_timestamp", "current_timestamp()", "The time at which the statement began, to the millisecond."
 )
 def _current_timestamp(call: Invocation) -> Expression:
     check_count(call, 0, 0)
     return _now(call)
 
 
-@function("current_date", "current_date()", "The date on which the query began.")
+@function("current_date", "current_date()", "The date on which the statement began.")
 def _current_date(call: Invocation) -> Expression:
     check_count(call, 0, 0)
-    return convert(_now(call), DATE) if call.settings.text("hive.test.currenttimestamp") else TODAY
+    if call.settings.text("hive.test.currenttimestamp"):
+        return convert(_now(call), DATE)
+    return Call(DATE, "CAST({0} AS DATE)", (_now(call),), "current_date")
 
 
 @function("hour", "hour(timestamp)", "The hour of a timestamp, a time or an interval.")

@@ -72,10 +72,13 @@ def invoke(
     environment: Environment,
     *,
     windowed: bool = False,
+    row_number: Expression | None = None,
 ) -> Expression:
     call = _invocation(node.name, arguments, environment)
-    distinct = bool(node.args.get("distinct"))
-    return function.bind(replace(call, distinct=distinct, star=_is_count_star(node), windowed=windowed))
+    distinct, star = bool(node.args.get("distinct")), _is_count_star(node)
+    return function.bind(
+        replace(call, distinct=distinct, star=star, windowed=windowed, row_number=row_number)
+    )
 
 
 def apply(name: str, arguments: Sequence[Expression], environment: Environment) -> Expression:
@@ -92,6 +95,8 @@ def _invocation(name: str, arguments: Sequence[Expression], environment: Environ
         database=context.database,
         user=context.user,
         folder=context.paths.current_folder,
+        started=context.started,
+        evaluate=context.host.constant_text if context.host else None,
     )
 
 

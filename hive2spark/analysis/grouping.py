@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from sqlglot import exp
 
 from hive2spark.analysis import calls
-from hive2spark.analysis.comparable import comparable, restored
 from hive2spark.analysis.environment import Environment
 from hive2spark.analysis.expressions import Binder
-from hive2spark.analysis.ordering import in_hive_order, position
+from hive2spark.analysis.ordering import in_hive_order, is_sorted, position
 from hive2spark.analysis.relations import Aggregation, Column, Relation, is_volatile, with_values
 from hive2spark.errors import SemanticError
 from hive2spark.syntax.trees import start_of
+from hive2spark.types.comparable import comparable, restored
 from hive2spark.types.expressions import Call, Expression, Literal
-from hive2spark.types.model import INT
+from hive2spark.types.model import BIGINT, INT
 from hive2spark.udfs.registry import Function, Kind
 
 _MOST_SET_KEYS = 32
@@ -26,8 +27,9 @@ _KEEP_ORDER = ("collect_list", "collect_set")
 class Grouping:
     """One SELECT's aggregation. It gathers the aggregates as the clauses after GROUP BY are bound."""
 
-    def __init__(self, select: exp.Expr, rows: Binder) -> None:
+    def __init__(self, select: exp.Expr, rows: Binder, source: Relation) -> None:
         self._rows = rows
+        self._source = source
         self._compilation = rows.environment.compilation
         self._inputs: dict[Column, Expression] = {}
         self._values: dict[Column, Expression] = {}
@@ -51,10 +53,12 @@ class Grouping:
         if signature not in self._aggregates:
             # Spark allows no rand() inside an aggregate.
             arguments = [self._input(each) if is_volatile(each) else each for each in arguments]
-            value = calls.invoke(function, node, arguments, binder.environment)
+            keeps_order = node.name in _KEEP_ORDER
+            number = self._row_number if keeps_order and is_sorted(self._source) else None
+            value = calls.invoke(function, node, arguments, binder.environment, row_number=number)
             self._compilation.note(value, start_of(node))
             self._aggregates[signature] = self._compilation.stored(value, self._values, node.name)
-            self._sees_order |= node.name in _KEEP_ORDER
+            self._sees_order |= keeps_order
         return self._aggregates[signature]
 
     def identifier(self) -> Expression:
@@ -78,10 +82,13 @@ class Grouping:
         ]
         return Call(INT, f"({' + '.join(terms)})", (self.identifier(),))
 
-    def relation(self, source: Relation) -> Relation:
-        if self._sees_order:
-            source = in_hive_order(source)
+    def relation(self) -> Relation:
+        source = in_hive_order(self._source) if self._sees_order else self._source
         return Aggregation(with_values(source, self._inputs), self._key_columns, self._values, self._sets)
+
+    @cached_property
+    def _row_number(self) -> Column:
+        return self._input(Call(BIGINT, "monotonically_increasing_id()", volatile=True))
 
     def _input(self, value: Expression) -> Column:
         return self._compilation.stored(value, self._inputs, "input")

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from hive2spark.analysis import strict
-from hive2spark.analysis.comparable import comparable
 from hive2spark.analysis.expressions import Binder
 from hive2spark.analysis.relations import (
     Aggregation,
@@ -28,6 +27,7 @@ from hive2spark.analysis.relations import (
 from hive2spark.errors import SemanticError
 from hive2spark.settings.store import Settings
 from hive2spark.syntax.trees import start_of
+from hive2spark.types.comparable import comparable
 from hive2spark.types.expressions import Expression, Literal
 
 _CONFLICTS = {
@@ -91,6 +91,13 @@ def position(node: exp.Expr, clause: str, count: int, settings: Settings) -> int
         message = f"Position alias: {node.name} does not exist. The select list is indexed from 1 to {count}"
         raise SemanticError(message, code=10220 if clause == "groupby" else 10221, offset=start_of(node))
     return int(node.name) - 1
+
+
+def is_sorted(relation: Relation) -> bool:
+    """Whether the rows still have the order that a subquery asked for."""
+    while isinstance(relation, Compute | Filter | Generate | Limit) and not isinstance(relation, Windowed):
+        relation = relation.input
+    return isinstance(relation, Sort) and bool(relation.keys)
 
 
 def in_hive_order(relation: Relation, *, total: bool = False, shown: bool = False) -> Relation:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from sqlglot import exp
 
 from hive2spark.analysis import calls, generators
-from hive2spark.analysis.comparable import comparable, restored
 from hive2spark.analysis.environment import Compilation, Environment
 from hive2spark.analysis.expressions import Binder
 from hive2spark.analysis.grouping import Grouping, is_grouped
@@ -24,6 +23,7 @@ from hive2spark.analysis.windows import Windows
 from hive2spark.context import Context
 from hive2spark.errors import SemanticError
 from hive2spark.syntax.trees import SetChain, Transform, start_of
+from hive2spark.types.comparable import comparable, restored
 from hive2spark.types.expressions import Expression
 from hive2spark.udfs.registry import Kind
 
@@ -70,7 +70,7 @@ class _Block:
     def __init__(self, select: exp.Expr, rows: Binder, relation: Relation) -> None:
         self._relation = relation
         self._having: exp.Expr | None = select.args.get("having")
-        self._grouping = Grouping(select, rows) if is_grouped(select, rows.environment) else None
+        self._grouping = Grouping(select, rows, relation) if is_grouped(select, rows.environment) else None
         if self._having and not self._grouping:
             raise SemanticError("HAVING specified without GROUP BY", offset=start_of(self._having))
         aliased = (
@@ -86,7 +86,7 @@ class _Block:
         having = replace(self.binder, windows=None, fallbacks=self._named)
         condition = self._having and having.condition(self._having)
         if self._grouping:
-            relation = self._grouping.relation(relation)
+            relation = self._grouping.relation()
         return self._windows.applied(Filter(relation, condition) if condition else relation)
 
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from hive2spark.analysis.comparable import comparable, restored
 from hive2spark.analysis.environment import Compilation, Environment
 from hive2spark.analysis.relations import Column, Relation, SetOperation, with_values
 from hive2spark.analysis.scopes import Result
 from hive2spark.errors import SemanticError
 from hive2spark.syntax.trees import start_of
 from hive2spark.types.casts import assign
+from hive2spark.types.comparable import comparable, restored
 from hive2spark.types.conversions import union_type
 from hive2spark.types.expressions import Expression
 from hive2spark.types.model import HiveType

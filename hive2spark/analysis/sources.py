@@ -40,7 +40,7 @@ def bind_from(select: exp.Expr, environment: Environment) -> Source:
     node = select.args.get("from_")
     if node is None:
         return Source(Rows(), Scope())
-    ignored = environment.context.settings.flag("hive.ignore.mapjoin.hint")
+    ignored = environment.context.settings.flag("hive.ignore.mapjoin.hint", default=True)
     return _source(node, () if ignored else select.args.get("hint") or (), environment)
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from hive2spark.analysis import calls
-from hive2spark.analysis.comparable import comparable
 from hive2spark.analysis.expressions import Binder
 from hive2spark.analysis.frames import bind_frame
 from hive2spark.analysis.relations import Column, Relation, SortKey, Windowed, columns_in, rewritten
 from hive2spark.errors import SemanticError, did_you_mean
 from hive2spark.syntax.trees import start_of
+from hive2spark.types.comparable import comparable
 from hive2spark.types.expressions import Aggregate, Call, Expression
 from hive2spark.types.literals import TRUE
 from hive2spark.types.model import BIGINT

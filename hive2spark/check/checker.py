@@ -102,6 +102,7 @@ class _Session:
         self._host = GuessingHost()
         self._variables = Variables(Settings(checker.settings), dict(checker.variables))
         self.rehearsal = Rehearsal(checker.catalog, self._variables.settings, Paths(), self._host)
+        self.rehearsal.context.started = 0  # A check has no results, so any time will do.
         self._open: list[str] = []
         self._has_quit = False
         self._needed: set[str] = set()

@@ -52,7 +52,7 @@ def _stand_ins(text: str, in_string: str, bare: str) -> Iterator[Edit]:
 
 
 class GuessingHost:
-    """Takes each Java function for a scalar that gives a string."""
+    """Takes each Java function for a scalar that gives a string, and each computed constant for 1."""
 
     def __init__(self) -> None:
         self.guessed: list[JavaFunction] = []
@@ -66,3 +66,6 @@ class GuessingHost:
 
     def java_function_result(self, function: JavaFunction, arguments: Sequence[Expression]) -> HiveType:
         return STRING
+
+    def constant_text(self, constant: Expression) -> str | None:
+        return "1"

@@ -1,5 +1,7 @@
 """Statements to plans."""
 
+import time
+from dataclasses import replace
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -13,4 +15,4 @@ for _module in iter_modules(__path__):
 
 
 def compile_statement(text: str, context: Context) -> Plan:
-    return lower(parse(text), context)
+    return lower(parse(text), replace(context, started=time.time_ns() // 1_000_000))

@@ -15,8 +15,8 @@ from hive2spark.plan.writes import DirectoryTarget, Output, TableTarget
 from hive2spark.types import model
 from hive2spark.types.casts import assign
 from hive2spark.types.expressions import Call, Expression, Literal, Reference, walk
-from hive2spark.types.model import STRING, ArrayType, Field, HiveType, MapType, StructType, UnionType
-from hive2spark.types.nesting import each_element, members, rebuilt
+from hive2spark.types.model import STRING, ArrayType, Field, MapType, StructType, UnionType
+from hive2spark.types.nesting import each_element, holds, members, rebuilt
 from hive2spark.types.sql import fused, to_sql
 from hive2spark.types.text import presented, serialized, to_text
 from hive2spark.udfs.hashing import bucket_number
@@ -52,7 +52,7 @@ def output_for(
 
 
 def assigned(value: Expression, column: Field, context: Context) -> Expression:
-    if _holds(column.type, UnionType):
+    if holds(column.type, UnionType):
         raise UnsupportedError(f"Column {column.name} holds a uniontype, which Spark can't write")
     try:
         return assign(value, column.type, context.settings)
@@ -74,7 +74,7 @@ def _written(value: Expression, storage: Storage) -> Expression:
 def _with_maps_as_lists(value: Expression) -> Expression:
     """Spark would shuffle a map's entries on their way to the SerDe. A list of pairs has the same text."""
     type_ = value.type
-    if not _holds(type_, MapType):
+    if not holds(type_, MapType):
         return value
     if isinstance(type_, MapType):
         pair = StructType((Field("key", type_.key), Field("value", type_.value)))
@@ -89,16 +89,6 @@ def _struct_with_maps_as_lists(struct: Expression) -> Expression:
     parts = [_with_maps_as_lists(part) for part in members(struct)]
     fields = (replace(field, type=part.type) for field, part in zip(struct.type.fields, parts, strict=True))
     return rebuilt(struct, StructType(tuple(fields)), parts)
-
-
-def _holds(type_: HiveType, kind: type[HiveType]) -> bool:
-    if isinstance(type_, kind):
-        return True
-    if isinstance(type_, ArrayType):
-        return _holds(type_.element, kind)
-    if isinstance(type_, MapType):
-        return _holds(type_.value, kind)
-    return isinstance(type_, StructType) and any(_holds(field.type, kind) for field in type_.fields)
 
 
 def partition_text(value: Expression, context: Context) -> Expression:

@@ -23,7 +23,7 @@ from hive2spark.runtime.dispatch import execute
 from hive2spark.runtime.failures import java_cause
 from hive2spark.runtime.resources import add_resource, use_added_jars
 from hive2spark.types import model
-from hive2spark.types.expressions import Call, Expression, Reference, Routine, walk
+from hive2spark.types.expressions import Expression, Reference, Routine, routines_in
 from hive2spark.types.model import HiveType
 from hive2spark.types.parsing import parse_type
 from hive2spark.types.sql import to_sql
@@ -78,8 +78,7 @@ def java_function_kind(function: JavaFunction, engine: Engine) -> str:
 def java_function_result(function: JavaFunction, arguments: Sequence[Expression], engine: Engine) -> HiveType:
     """Have Spark analyse a call whose arguments are constants and plain columns."""
     routine = java_routine(function.java_class)
-    calls = [node for argument in arguments for node in walk(argument) if isinstance(node, Call)]
-    register_routines([routine, *(used for call in calls for used in call.routines)], engine)
+    register_routines([routine, *routines_in(*arguments)], engine)
     columns = [f"CAST(NULL AS {it.type.spark}) AS {it.sql}" for it in arguments if isinstance(it, Reference)]
     call = f"{quote_name(routine.name)}({', '.join(map(to_sql, arguments))})"
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from pyspark.sql import types as spark_types
 
@@ -12,8 +12,9 @@ from hive2spark.errors import UnsupportedError
 from hive2spark.runtime import functions
 from hive2spark.runtime.failures import as_hive_errors
 from hive2spark.types import model
-from hive2spark.types.expressions import Expression
+from hive2spark.types.expressions import Expression, routines_in
 from hive2spark.types.model import Field, HiveType
+from hive2spark.types.sql import constant_query
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -43,6 +44,12 @@ class SparkHost:
     def java_function_result(self, function: JavaFunction, arguments: Sequence[Expression]) -> HiveType:
         with as_hive_errors():
             return functions.java_function_result(function, arguments, self._engine)
+
+    def constant_text(self, constant: Expression) -> str | None:
+        with as_hive_errors():
+            functions.register_routines(routines_in(constant), self._engine)
+            [(text,)] = self._engine.spark.sql(constant_query(constant)).collect()
+        return cast(str | None, text)
 
 
 def hive_type(type_: spark_types.DataType) -> HiveType:

@@ -30,7 +30,7 @@ from hive2spark.server.config import Grants
 from hive2spark.settings.aliases import canonical
 from hive2spark.settings.keys import is_scripts_own
 from hive2spark.settings.table import KEYS, Effect
-from hive2spark.types.expressions import Call, Routine, walk
+from hive2spark.types.expressions import Expression, Routine, routines_in
 
 _WAREHOUSE = "hive.metastore.warehouse.dir"
 _QUOTED = re.compile(r"'[^'\\]*(?:\\.[^'\\]*)*'|`[^`]*`", re.S)
@@ -87,7 +87,8 @@ class Policy:
         catalog = self._context.catalog
         assert isinstance(catalog, WithTemporaryTables)
         catalog.permanent = _checked(catalog.permanent, "as_read", self._check_declared)
-        self._context.host = _checked(self._context.host, "java_function_result", self._check_call)
+        host = _checked(self._context.host, "java_function_result", self._check_call)
+        self._context.host = _checked(host, "constant_text", self._check_constant)
 
     def check(self, action: commands.Command | Plan) -> None:
         match action:
@@ -124,10 +125,10 @@ class Policy:
 
     def _check_call(self, function: Any, arguments: Sequence[Any]) -> None:
         """To type a call of a Java function, Spark evaluates it if its arguments are constants."""
-        calls = (node for argument in arguments for node in walk(argument) if isinstance(node, Call))
-        self._check_routines(
-            [java_routine(function.java_class), *(it for call in calls for it in call.routines)]
-        )
+        self._check_routines([java_routine(function.java_class), *routines_in(*arguments)])
+
+    def _check_constant(self, constant: Expression) -> None:
+        self._check_routines(routines_in(constant))
 
     def _check_declared(self, table: Table) -> None:
         """To find a table's columns, its SerDe is loaded, and may fetch a schema."""

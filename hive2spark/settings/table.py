@@ -143,7 +143,7 @@ _MAPPED = _keys(
     ("hive.auto.convert.join", "true", "`false` turns Spark's broadcast joins off."),
     ("hive.mapjoin.smalltable.filesize", "25000000", "`spark.sql.autoBroadcastJoinThreshold`, up to 64 MiB."),
     ("hive.auto.convert.join.noconditionaltask.size", "10000000", "The same."),
-    ("hive.ignore.mapjoin.hint", None, "Unless `true`, a MAPJOIN hint asks Spark for a broadcast."),
+    ("hive.ignore.mapjoin.hint", "true", "With `false`, a MAPJOIN hint asks Spark for a broadcast."),
     (f"{_INPUT}.split.maxsize", "256000000", "`spark.sql.files.maxPartitionBytes`, from 16 MiB."),
 )
 

@@ -93,6 +93,11 @@ class Aggregate(Call):
     """
 
 
+def routines_in(*expressions: Expression) -> list[Routine]:
+    calls = (node for root in expressions for node in walk(root) if isinstance(node, Call))
+    return list(dict.fromkeys(routine for call in calls for routine in call.routines))
+
+
 def walk(expression: Expression) -> Iterator[Expression]:
     """The expression and all beneath it, parents first."""
     pending = [expression]

@@ -42,12 +42,17 @@ def held_fields(type_: StructType | UnionType) -> tuple[Field, ...]:
     )
 
 
-def holds_map(type_: HiveType) -> bool:
+def holds(type_: HiveType, kind: type[HiveType]) -> bool:
+    """Whether the type is of the kind, or has such a part."""
+    if isinstance(type_, kind):
+        return True
     if isinstance(type_, ArrayType):
-        return holds_map(type_.element)
-    if isinstance(type_, StructType | UnionType):
-        return any(holds_map(field.type) for field in held_fields(type_))
-    return isinstance(type_, MapType)
+        return holds(type_.element, kind)
+    if isinstance(type_, MapType):
+        return holds(type_.key, kind) or holds(type_.value, kind)
+    return isinstance(type_, StructType | UnionType) and any(
+        holds(it.type, kind) for it in held_fields(type_)
+    )
 
 
 def member(struct: Expression, field: Field) -> Expression:

@@ -49,6 +49,11 @@ def to_sql(expression: Expression) -> str:
     return "".join(text)
 
 
+def constant_query(constant: Expression) -> str:
+    """A query for the constant's text. Over VALUES, Spark's optimizer answers it with no job."""
+    return f"SELECT CAST({to_sql(constant)} AS STRING) FROM VALUES (0)"
+
+
 def as_form(sql: str) -> str:
     """Finished SQL, made fit to be part of a Call's form."""
     return sql.replace("{", "{{").replace("}", "}}")

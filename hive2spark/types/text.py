@@ -6,7 +6,7 @@ from hive2spark.types import model
 from hive2spark.types.expressions import Call, Expression, Literal, Reference
 from hive2spark.types.instants import CALENDAR_REFUSAL, refusal
 from hive2spark.types.model import STRING, ArrayType, CharType, DecimalType, MapType, StructType, UnionType
-from hive2spark.types.nesting import each_element, each_entry, members, rebuilt
+from hive2spark.types.nesting import each_element, each_entry, holds, members, rebuilt
 from hive2spark.types.sql import as_form, fused, slots, text_form, to_sql
 
 _PLAIN_SCALE = 6
@@ -59,7 +59,7 @@ def json_text(value: Expression) -> Expression:
 def presented(value: Expression) -> Expression:
     """The value as a DataFrame shows it and as a SerDe is given it: with its chars padded."""
     type_ = value.type
-    if not _holds_char(type_):
+    if not holds(type_, CharType):
         return value
     if isinstance(type_, CharType):
         return Call(type_, f"rpad({{0}}, {type_.length}, ' ')", (value,))
@@ -86,18 +86,6 @@ def to_text(source: model.HiveType) -> str:
         model.INTERVAL_DAY_TIME: _DAY_TIME,
     }
     return forms.get(source, "CAST({0} AS STRING)")
-
-
-def _holds_char(type_: model.HiveType) -> bool:
-    if isinstance(type_, ArrayType):
-        return _holds_char(type_.element)
-    if isinstance(type_, MapType):
-        return _holds_char(type_.key) or _holds_char(type_.value)
-    if isinstance(type_, StructType):
-        return any(_holds_char(field.type) for field in type_.fields)
-    if isinstance(type_, UnionType):
-        return any(map(_holds_char, type_.choices))
-    return isinstance(type_, CharType)
 
 
 def _or_else(text: Expression, default: str) -> Expression:

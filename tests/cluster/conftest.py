@@ -16,6 +16,10 @@ from tests.cluster.servers import class_path
 collect_ignore_glob = [] if "HIVE2SPARK_TEST_CLUSTER" in os.environ else ["test_*.py"]
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "full: left out of the short form that CI runs")
+
+
 @pytest.fixture(scope="session")
 def spark():
     """A local Spark on HDFS and the Thrift metastore."""

@@ -52,3 +52,11 @@ def test_the_hook_runs_a_script(run_task, database, command, lines):
     assert done.returncode == 0, done.stderr
     assert lines <= set(done.stdout.splitlines())
     assert "hive.metastore.uris=thrift://" in done.stdout
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("command", CONNECTIONS)
+def test_a_failed_statement_fails_the_task(run_task, command):
+    done = run_task(command, "SELECT * FROM missing;")
+    assert done.returncode == 1
+    assert "AirflowException" in done.stderr and "[Error 10001]" in done.stderr

@@ -137,7 +137,7 @@ def test_a_metastore_that_is_down_is_named_with_the_cause(spark):
         assert "extraClassPath" in failure_of(spark, jdbc(url, "org.example.Driver")).hint
 
 
-@pytest.mark.parametrize("count", [320])
+@pytest.mark.parametrize("count", [320, pytest.param(10_000, marks=pytest.mark.full)])
 def test_many_partitions_are_written_in_batches_and_pruned(hive, count, monkeypatch):
     sizes = {}
     call = Client.call

@@ -1,7 +1,8 @@
-"""One job through spark-submit. SPARK_35_PYTHON names a Python that has PySpark 3.5."""
+"""One job, with the same output wherever it runs. SPARK_35_PYTHON names a Python that has PySpark 3.5."""
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -20,6 +21,7 @@ RETAIL = Path(__file__).parents[2] / "examples" / "retail"
 JOB = Path(__file__).with_name("job")
 ZONE = "America/Los_Angeles"  # The nodes are in UTC.
 PYTHONS = {"4": sys.executable, "3.5": os.environ.get("SPARK_35_PYTHON")}
+full = pytest.mark.full
 
 
 @pytest.fixture(scope="module")
@@ -60,8 +62,8 @@ def arguments(database, last):
     ]
 
 
-def expected():
-    own = [f"executor in {ZONE}", "BAD QUANTITY", "2021-07-01 01:02:03\x01true", "on the driver"]
+def expected(evaluator=f"executor in {ZONE}"):
+    own = [evaluator, "BAD QUANTITY", "2021-07-01 01:02:03\x01true", "on the driver"]
     own += ["1\t15\t2021-07-01 01:02:03", "3\t30\tNULL", "4\t40\tNULL"]
     return (RETAIL / "expected.txt").read_text() + "".join(f"{line}\n" for line in own)
 
@@ -83,7 +85,28 @@ def drivers_log(report, stream):
     return next((cluster_root() / "containers" / report["id"]).glob(f"*_000001/{stream}")).read_text()
 
 
-@pytest.mark.parametrize("edge", ["3.5"], indirect=True)
+@pytest.mark.parametrize(
+    "edge", [pytest.param("4", marks=full), pytest.param("3.5", marks=full)], indirect=True
+)
+def test_local_master(edge, database):
+    done = edge.hive2spark(*arguments(database, "sales LIMIT 0"))
+    assert (done.returncode, done.stdout) == (0, expected("driver")), done.stderr
+
+
+@pytest.mark.parametrize("edge", ["4", pytest.param("3.5", marks=full)], indirect=True)
+def test_master_yarn(edge, database):
+    done = edge.hive2spark("--master", "yarn", *arguments(database, "missing"))
+    assert (done.returncode, done.stdout) == (17, expected()), done.stderr
+    assert done.stderr.startswith("FAILED: SemanticException [Error 10001]")
+    report = application(f"nightly {database}")
+    assert report["queue"] == "root.etl"
+    assert report["applicationTags"] == "hive2spark"
+    container = report["id"].replace("application", "container")
+    log = (cluster_root() / "resourcemanager.log").read_text()
+    assert re.search(rf"{container}_01_000002 of capacity <memory:1536,", log)
+
+
+@pytest.mark.parametrize("edge", [pytest.param("4", marks=full), "3.5"], indirect=True)
 def test_spark_submit_in_cluster_mode(edge, database):
     command = bundled(edge, ".", "--with-jars")
     for name in ("run.hql", "where.jar", "shout.sh"):
@@ -100,6 +123,15 @@ def test_spark_submit_in_cluster_mode(edge, database):
     assert report["queue"] == "root.etl"
 
 
+@pytest.mark.parametrize(
+    "edge", [pytest.param("4", marks=full), pytest.param("3.5", marks=full)], indirect=True
+)
+def test_spark_submit_in_client_mode(edge, database):
+    command = ["client" if word == "cluster" else word for word in bundled(edge)]
+    done = edge.spark_submit("--conf", bare_python(edge), *command, *arguments(database, "sales LIMIT 0"))
+    assert (done.returncode, done.stdout) == (0, expected())
+
+
 @pytest.mark.parametrize("edge", ["4"], indirect=True)
 def test_client_mode_passes_on_the_exit_code(edge):
     command = ["client" if word == "cluster" else word for word in bundled(edge)]
@@ -108,3 +140,20 @@ def test_client_mode_passes_on_the_exit_code(edge):
     )
     assert done.returncode == 2
     assert done.stdout.startswith("hive.metastore.uris=thrift://")
+
+
+@full
+@pytest.mark.parametrize("edge", ["4"], indirect=True)
+def test_a_second_attempt_does_not_run_the_script_again(edge, database):
+    command = [word.replace("maxAppAttempts=1", "maxAppAttempts=2") for word in bundled(edge)]
+    done = edge.spark_submit("--name", database, *command, "-e", f"!mktemp {edge.folder}/ran-XXX; !false")
+    assert done.returncode == 1
+    assert "_02_000001" in application(database)["amContainerLogs"]
+    assert len(list(edge.folder.glob("ran-*"))) == 1
+
+
+@full
+@pytest.mark.parametrize("edge", ["4"], indirect=True)
+def test_a_script_that_needs_no_spark_succeeds_in_cluster_mode(edge):
+    done = edge.spark_submit(*bundled(edge), "-e", "set a=1")
+    assert done.returncode == 0, done.stderr

@@ -7,10 +7,11 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from hive2spark import HiveSession
-from tests.oracle.engines import ZONE, ask_hive, ask_hive2spark, compile_error, create_tables, offline_context
+from tests.oracle.engines import ZONE, ask_hive, ask_hive2spark, create_tables, offline_context, type_of
 from tests.oracle.generators import AREAS, expressions
 from tests.oracle.recordings import FAULTS, Recording, Verdict
 from tests.oracle.values import samples
@@ -46,16 +47,15 @@ def record(options, session, table):
     """Hive's answers, and ours."""
     context = offline_context(session)
     generated = expressions(
-        options.areas, options.count, options.seed, lambda one: not compile_error(context, one), options.only
+        options.areas, options.count, options.seed, partial(type_of, context), options.only
     )
     ours = ask_hive2spark(session, generated)
     doubtful = {one: None for one in generated if isinstance(ours[one], str)}
-    recording = Recording(table, ask_hive(options.hive, table, generated, doubtful), {})
+    answers = ask_hive(options.hive, table, generated, doubtful, optimizer=False)
+    recording = Recording(table, answers, {})
     faulty = [one for one in generated if recording.verdict(one, ours[one]) in FAULTS]
-    unoptimized = ask_hive(options.hive, table, faulty, optimizer=False)
-    recording.unoptimized.update(
-        {one: answer for one, answer in unoptimized.items() if answer != recording.answers[one]}
-    )
+    again = ask_hive(options.hive, table, faulty, doubtful, optimizer=True)
+    recording.other_plan.update({one: answer for one, answer in again.items() if answer != answers[one]})
     return recording, ours
 
 
@@ -65,7 +65,7 @@ def report(recording, ours, everything):
     for expression, answer in sorted(ours.items()):
         verdict = recording.verdict(expression, answer)
         counts[verdict] += 1
-        values[verdict] += len(answer) if verdict in (Verdict.SAME, Verdict.UNOPTIMIZED, Verdict.WRONG) else 0
+        values[verdict] += len(answer) if verdict in (Verdict.SAME, Verdict.OTHER_PLAN, Verdict.WRONG) else 0
         if verdict in listed:
             print(verdict.name, recording.describe(expression, answer))
     print(f"{counts.total()} expressions, {values.total()} values compared")

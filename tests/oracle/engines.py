@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import tempfile
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,9 +15,10 @@ from hive2spark.catalog.memory import MemoryCatalog
 from hive2spark.context import Context
 from hive2spark.errors import HiveError
 from hive2spark.lowering import compile_statement
+from hive2spark.udfs.registry import FUNCTIONS, Kind
 
 ZONE = "America/Los_Angeles"
-_BATCH = {"samples": 50, "one": 150}
+_BATCH = 60
 _COLUMN = re.compile(r"\b[abc]_[a-z]+\b")
 # Values may hold tabs and line ends, so each stands between two marks.
 _VALUE = re.compile(r"@@\t(.*?)\t(?=@@)", re.DOTALL)
@@ -47,6 +49,13 @@ def offline_context(session):
     return Context(catalog)
 
 
+def type_of(context, expression):
+    try:
+        return str(compile_statement(_query([expression]), context).columns[1].type)
+    except HiveError:
+        return None
+
+
 def compile_error(context, expression):
     try:
         compile_statement(_query([expression]), context)
@@ -71,13 +80,16 @@ def ask_hive2spark(session, expressions):
     return answers
 
 
-def ask_hive(command, samples, expressions, doubtful=(), optimizer=True):
+def ask_hive(command, samples, expressions, doubtful=(), *, optimizer):
     """Each round starts Hive anew, and splits the batches that failed. `doubtful` expressions go alone."""
     answers = {}
-    pending = _batches([one for one in expressions if one not in doubtful]) + [[one] for one in doubtful]
+    pending = _batches([one for one in expressions if one not in doubtful]) + [
+        [one] for one in expressions if one in doubtful
+    ]
     while pending:
-        asked, pending = pending, []
-        for batch, output in zip(asked, _run_hive(command, samples, asked, optimizer), strict=True):
+        outputs = _run_hive(command, samples, pending, optimizer)
+        asked, pending = pending[: len(outputs)], pending[len(outputs) :]  # A Java Error ends Hive.
+        for batch, output in zip(asked, outputs, strict=True):
             failure = _FAILURE.search(output)
             if not failure:
                 answers |= _columns(batch, output)
@@ -99,6 +111,7 @@ def _run_hive(command, samples, batches, optimizer):
         (folder / "ask.hql").write_text(create_tables(samples, folder) + text, encoding="utf-8")
         settings = [
             "hive.cli.errors.ignore=true",
+            "hive.auto.convert.join=false",
             "hive.strict.checks.type.safety=false",
             f"hive.cbo.enable={str(optimizer).lower()}",
         ]
@@ -118,30 +131,54 @@ def _run_hive(command, samples, batches, optimizer):
             check=False,
         )
     outputs = finished.stdout.decode(errors="replace").split("@@query\n")
-    if len(outputs) != len(batches) + 1:
+    if len(outputs) == 1 or (len(outputs) <= len(batches) and not _FAILURE.search(outputs[-1])):
         raise SystemExit(f"Hive stopped early:\n{outputs[-1][-2000:]}")
     return outputs[1:]
 
 
 def _batches(expressions):
     """Alike expressions go together, as they tend to fail together."""
-    alike = sorted(expressions, key=lambda one: re.sub(r"\b[abc]_", "", one))
-    batches = []
-    for table, size in _BATCH.items():
-        group = [one for one in alike if _table(one) == table]
-        batches += [group[start : start + size] for start in range(0, len(group), size)]
-    return batches
+    groups = defaultdict(list)
+    for expression in sorted(expressions, key=lambda one: re.sub(r"\b[abc]_", "", one)):
+        groups[_source(expression), _job(expression)].append(expression)
+    return [
+        group[start : start + _BATCH] for group in groups.values() for start in range(0, len(group), _BATCH)
+    ]
 
 
-def _table(expression):
+def _source(expression):
+    if _is_query(expression):
+        return f"({expression}) q"
+    if " OVER " in expression:
+        return "samples ORDER BY n"
+    if _is_aggregate(expression):
+        return "samples GROUP BY n % 16"
     return "samples" if _COLUMN.search(expression) else "one"
 
 
+def _job(expression):
+    """Hive allows few kinds of these in one query."""
+    return expression.partition(" OVER ")[2], expression.partition("DISTINCT")[2]
+
+
+def _is_query(expression):
+    return expression.startswith("SELECT ")
+
+
+def _is_aggregate(expression):
+    function = FUNCTIONS.get(expression.partition("(")[0].strip("`"))
+    return function is not None and function.kind is Kind.AGGREGATE
+
+
 def _query(batch):
-    selected = "".join(f"'@@', {expression}, " for expression in batch)
-    return f"SELECT {selected}'@@.' FROM {_table(batch[0])}"
+    selected = "".join(f"'@@', {'x' if _is_query(one) else one}, " for one in batch)
+    row = "'@@', n, " if " OVER " in batch[0] else "'@@', n % 16, " if _is_aggregate(batch[0]) else ""
+    return f"SELECT {selected}{row}'@@.' FROM {_source(batch[0])}"
 
 
 def _columns(batch, output):
+    """Rows that may come in any order are sorted: by their number, or else by their one value."""
     rows = [_VALUE.findall(row + "@@") for row in output.split(_ROW_END)[:-1]]
+    if _is_query(batch[0]) or _is_aggregate(batch[0]):
+        rows.sort(key=lambda row: row[-1])
     return {expression: [row[index] for row in rows] for index, expression in enumerate(batch)}

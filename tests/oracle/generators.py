@@ -1,14 +1,15 @@
-"""Seeded expressions: casts and operators on every pair of types, and every scalar function."""
+"""Seeded expressions: casts and operators on every pair of types, every function, and small queries."""
 
 import itertools
 import random
 import re
+from collections import defaultdict
 
 from hive2spark.udfs.registry import FUNCTIONS, Kind
 from tests.oracle.shapes import GROWING, UNREPEATABLE, shapes_of
-from tests.oracle.values import COPIES, TYPED, literal
+from tests.oracle.values import COPIES, POOLS, TYPED, literal
 
-_SHARE_OF_ERRORS = 0.1
+_SHARE_OF_ERRORS = 0.03
 _MOST_PASSES = 50
 _TARGETS = [*(source.type for source in TYPED.values()), "decimal(3,1)", "char(2)", "varchar(3)"]
 # Some of their values are refused as timestamps, which would hide the rest. "epoch" and "seconds" stand in.
@@ -53,6 +54,31 @@ _OTHERS = [
     *("{ints}[{count}]", "{lookup}[{needle}]", "{lookup}[{count}]", "{record}.c", "{record}.n", "{record}"),
     *("{strings}", "{lookup}", "coalesce({ints}, array(1))", "({int}, {char}) IN ((1, 'a'), (7, '7'))"),
 ]
+_ANY_TYPED = re.compile(rf"\{{({'|'.join(TYPED)}|prose)\}}")
+_INEXACT = re.compile(r"`pow")
+_BY_ROW = "PARTITION BY a_boolean ORDER BY n"
+_FRAMES = ["", "ROWS 2 PRECEDING", "RANGE BETWEEN 5 PRECEDING AND 3 FOLLOWING"]
+_QUERIES_OF_PAIRS = [
+    "SELECT l.n * 100 + r.n x FROM samples l JOIN samples r ON l.{0} = r.{1}",
+    "SELECT {0} x FROM samples UNION ALL SELECT {1} x FROM samples",
+    "SELECT n x FROM samples l WHERE l.{0} IN (SELECT {1} FROM samples)",
+]
+_QUERIES = [
+    "SELECT DISTINCT {0} x FROM samples",
+    "SELECT count(*) x FROM samples GROUP BY {0}",
+    "SELECT n x, {0} y FROM samples ORDER BY y DESC, x LIMIT 20",
+    "SELECT l.n x FROM samples l LEFT JOIN samples r ON l.{0} <=> r.{0} AND r.n < 9 WHERE r.n IS NULL",
+]
+_TABLE_FUNCTIONS = {
+    "explode(a_strings)": "v",
+    "explode(a_lookup)": "k, v",
+    "posexplode(a_ints)": "k, v",
+    "inline(array(struct(a_int, a_money), struct(b_int, b_money)))": "k, v",
+    "stack(2, a_int, a_char, b_int)": "k, v",
+    "json_tuple(a_json, 'a', 'b')": "k, v",
+    "parse_url_tuple(a_url, 'HOST', 'QUERY:k')": "k, v",
+    "replicate_rows(cast(abs(a_count) as bigint), a_prose)": "k, v",
+}
 
 
 def casts():
@@ -75,48 +101,103 @@ def operators():
 
 
 def functions():
+    return _calls(Kind.SCALAR)
+
+
+def aggregates():
+    distinct = [f"{name}(DISTINCT {{{pool}}})" for name in ("count", "sum", "avg") for pool in TYPED]
+    return _calls(Kind.AGGREGATE) + distinct
+
+
+def windows():
+    totals = [f"{name}({{{pool}}})" for name in ("sum", "avg", "min", "max", "count") for pool in TYPED]
+    among_ties = ["rank()", "dense_rank()", "percent_rank()", "cume_dist()", "count({int})"]
+    return [
+        *(f"{call} OVER ({_BY_ROW})" for call in _calls(Kind.WINDOW)),
+        *(f"{call} OVER ({_BY_ROW} {frame})" for call in totals for frame in _FRAMES),
+        *(f"{call} OVER (ORDER BY a_{pool})" for call in among_ties for pool in TYPED),
+    ]
+
+
+def queries():
+    """Each has one column, x."""
+    return [
+        *(form.format(f"a_{a}", f"b_{b}") for form in _QUERIES_OF_PAIRS for a in TYPED for b in TYPED),
+        *(form.format(f"a_{name}") for form in _QUERIES for name in TYPED),
+        *(
+            f"SELECT array({columns}) x FROM samples LATERAL VIEW {outer}{call} t AS {columns}"
+            for call, columns in _TABLE_FUNCTIONS.items()
+            for outer in ("", "OUTER ")
+        ),
+    ]
+
+
+def compositions():
+    """An operand with a star may be any expression of its type."""
+    marked = [_ANY_TYPED.sub(r"{\1*}", template) for template in casts() * 4 + operators() + functions() * 2]
+    return [template for template in marked if "*}" in template]
+
+
+def _calls(kind):
     templates = []
     for name, function in sorted(FUNCTIONS.items()):
-        if (
-            function.kind is Kind.SCALAR
-            and re.match(r"\w+\(", function.signature)
-            and name not in UNREPEATABLE
-        ):
+        if function.kind is kind and re.match(r"\w+\(", function.signature) and name not in UNREPEATABLE:
             any_type = [] if name in GROWING else [f"{{{pool}}}" for pool in TYPED]
             single = "," not in function.signature.partition("[")[0] and "()" not in function.signature
             templates += [f"`{name}`({shape})" for shape in shapes_of(name) + (any_type if single else [])]
     return templates
 
 
-AREAS = {"casts": casts, "operators": operators, "functions": functions}
+AREAS = {
+    area.__name__: area for area in (casts, operators, functions, compositions, aggregates, windows, queries)
+}
 
 
-def expressions(areas, count, seed, compiles, only=""):
+def expressions(areas, count, seed, type_of, only=""):
     """Up to `count` expressions. Given room, every template comes on columns, and then again with literals.
 
-    Of those that hive2spark doesn't compile only some are kept: each takes a query of its own in Hive.
+    `type_of` gives None for what hive2spark doesn't compile. Only some of those are kept, since each takes a
+    query of its own in Hive.
     """
     chance = random.Random(seed)
     templates = [template for area in areas for template in AREAS[area]() if re.search(only, template)]
+    operands = _operands(chance, type_of) if "compositions" in areas else {}
     found = {}
     shares_of_literals = [0] if count >= len(templates) else [0, 0.5, 1, 1]
     for _ in range(_MOST_PASSES):
         for template in chance.sample(templates, len(templates)):
             if len(found) == count:
                 break
-            expression = _filled(template, chance.choice(shares_of_literals), chance)
-            if chance.random() < _SHARE_OF_ERRORS or compiles(expression):
+            expression = _filled(template, chance.choice(shares_of_literals), chance, operands)
+            if chance.random() < _SHARE_OF_ERRORS or type_of(expression):
                 found[expression] = None
         shares_of_literals = [0.5, 1]
     return list(found)
 
 
-def _filled(template, share_of_literals, chance):
+def _operands(chance, type_of):
+    """Expressions to put inside others, by the kind of their type."""
+    found = defaultdict(list)
+    for template in casts() * 2 + chance.sample(operators(), 1000) + chance.sample(functions(), 1500):
+        expression = _filled(template, chance.choice([0, 0.5, 1]), chance)
+        if not _INEXACT.search(expression) and (type_ := type_of(expression)):
+            found[_kind(type_)].append(f"({expression})")
+    return found
+
+
+def _kind(type_):
+    return type_.partition("(")[0]
+
+
+def _filled(template, share_of_literals, chance, operands=None):
     copies = itertools.cycle(chance.sample(COPIES, len(COPIES)))
+    nested = chance.randrange(template.count("*}") or 1)
+    starred = itertools.count()
 
     def operand(found):
-        if chance.random() < share_of_literals:
-            return literal(found[1], chance)
-        return f"{next(copies)}_{found[1]}"
+        name = found[1]
+        if found[2] and next(starred) == nested:
+            return chance.choice(operands[_kind(POOLS[name].type)])
+        return literal(name, chance) if chance.random() < share_of_literals else f"{next(copies)}_{name}"
 
-    return re.sub(r"\{(\w+)\}", operand, template)
+    return re.sub(r"\{(\w+)(\*?)\}", operand, template)

@@ -14,7 +14,7 @@ VERSION = 1
 class Verdict(Enum):
     SAME = "the same values"
     BOTH_FAIL = "an error in both"
-    UNOPTIMIZED = "Hive's answer changes with its plan, and ours is that without the optimizer"
+    OTHER_PLAN = "Hive's answer changes with its optimizer, and ours is one of the two"
     LIMIT = "refused for a documented limit"
     ACCEPTED = "an error in Hive only"
     REFUSED = "an error in hive2spark only"
@@ -28,8 +28,8 @@ FAULTS = (Verdict.REFUSED, Verdict.WRONG)
 class Recording:
     samples: Samples
     answers: dict
-    unoptimized: dict
-    """The answers that are different with hive.cbo.enable=false."""
+    other_plan: dict
+    """The answers that are different with the other value of hive.cbo.enable."""
 
     @classmethod
     def load(cls, path):
@@ -45,7 +45,7 @@ class Recording:
     def save(self, path):
         entries = [{"version": VERSION, "columns": self.samples.columns, "lines": self.samples.lines}]
         for expression, answer in self.answers.items():
-            other = [self.unoptimized[expression]] if expression in self.unoptimized else []
+            other = [self.other_plan[expression]] if expression in self.other_plan else []
             entries.append([expression, answer, *other])
         lines = (json.dumps(entry, ensure_ascii=False, separators=(",", ":")) + "\n" for entry in entries)
         path.write_text("".join(lines), encoding="utf-8")
@@ -56,13 +56,13 @@ class Recording:
             return Verdict.BOTH_FAIL
         if ours == hives:
             return Verdict.SAME
-        if ours == self.unoptimized.get(expression):
-            return Verdict.UNOPTIMIZED
+        if ours == self.other_plan.get(expression):
+            return Verdict.OTHER_PLAN
         if isinstance(ours, str):
             return (
                 Verdict.LIMIT if NANOSECONDS_REFUSAL in ours or CALENDAR_REFUSAL in ours else Verdict.REFUSED
             )
-        if isinstance(hives, str) and not isinstance(self.unoptimized.get(expression), list):
+        if isinstance(hives, str) and not isinstance(self.other_plan.get(expression), list):
             return Verdict.ACCEPTED
         return Verdict.WRONG
 
@@ -70,10 +70,10 @@ class Recording:
         """The difference, with the inputs of the first few rows that show it."""
         hives = self.answers[expression]
         if isinstance(hives, str):
-            hives = self.unoptimized.get(expression, hives)
+            hives = self.other_plan.get(expression, hives)
         if isinstance(ours, str) or isinstance(hives, str):
             return f"{expression}: {ours if isinstance(ours, str) else hives}"
-        names = re.findall(r"\b[abc]_[a-z]+\b", self.samples.columns)
+        names = [column.split()[0] for column in self.samples.columns.split(", ")]
         used = [names.index(name) for name in re.findall(r"\b[abc]_[a-z]+\b", expression)]
         differences = {
             f"{[line.split(chr(1))[column] for column in used] or ''} Hive {hive!r}, ours {our!r}": None

@@ -93,6 +93,15 @@ _SHAPES = {
     "array_contains": ["{ints}, {count}", "{strings}, {needle}"],
     "reflect java_method": ["'java.lang.Math', 'abs', {int}", "'java.lang.String', 'valueOf', {double}"],
     "reflect2": ["{prose}, 'length'", "{int}, 'toString'"],
+    "corr covar_pop covar_samp regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx"
+    " regr_sxy regr_syy": _each(["{tinyint}", "{money}", "{int}"], ", {smallint}", ", {money}", ", {count}"),
+    "percentile": _each(["{tinyint}", "{int}", "{bigint}"], ", 0.5", ", 0", ", array(0.1, 0.75, 1)"),
+    "percentile_approx": _each(["{tinyint}", "{money}"], ", 0.5", ", array(0.1, 0.75)", ", 0.3, 5"),
+    "histogram_numeric": ["{tinyint}, 3", "{money}, 20"],
+    "lag lead": ["{int}, 2", "{char}, 1, 'x'", "{money}, 3, 0", "{double}, 1, {int}", "{date}, 0"],
+    "first_value last_value": ["{int}, true", "{char}, true", "{money}, false"],
+    "ntile": ["1", "3", "100"],
+    "row_number": [""],
 }
 
 UNREPEATABLE = {

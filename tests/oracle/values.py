@@ -65,7 +65,7 @@ TYPED = {
         "1969-12-31 16:00:00|1969-12-31 16:00:01|1969-12-31 15:59:58.5"
         "|2021-03-05 00:00:00|2021-03-05 10:30:00"
         "|2021-03-13 02:30:00|2021-03-14 03:00:00|2021-11-07 01:30:00|2020-02-29 23:59:59.999999"
-        "|2021-01-31 18:00:00.12|1900-01-01 00:00:00|2999-12-31 23:59:59",
+        "|2021-12-31 23:30:00|2021-01-31 18:00:00.12|1900-01-01 00:00:00|2999-12-31 23:59:59",
     ),
 }
 """Casts and operators are tried on every pair of these."""
@@ -163,7 +163,7 @@ class Samples:
 
 def samples(seed):
     chance = random.Random(seed)
-    columns = {}
+    columns = {"n int": list(map(str, range(ROWS)))}
     for name, source in POOLS.items():
         fields = ["\\N", *(_field(source.type, value) for value in source.values)]
         assert len(fields) <= ROWS, name

@@ -99,7 +99,7 @@ CASES = {
         "3 6",
     ),
     "semi join": (
-        "select /*+ mapjoin(n) */ w from m left semi join n on m.g = n.g",
+        "set hive.ignore.mapjoin.hint=false; select /*+ mapjoin(n) */ w from m left semi join n on m.g = n.g",
         "one",
     ),
     "unique join": (
@@ -128,7 +128,7 @@ CASES = {
         "1; 3",
     ),
     "except all": (
-        "select g from n except all select 1 from m",
+        "select g from n except all select 1 from m order by g",
         "1; 1; 2",
     ),
     "a cte sees a later one": (

@@ -49,6 +49,7 @@ def guest(server, outside):
         "SELECT * FROM transforming",
         f"SELECT {REFLECT}",
         f"EXPLAIN SELECT {REFLECT}",
+        "SELECT round(1.5, cast(in_file('private', 'OUT/lines.txt') AS int))",
         f"SELECT * FROM parts WHERE p = {REFLECT}",
         f"CREATE VIEW planted AS SELECT {REFLECT} r",
         "SELECT ${name}('java.lang.Math', 'abs', -2)",

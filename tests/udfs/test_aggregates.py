@@ -169,6 +169,16 @@ def test_collected_order_survives_many_groups(hive):
     assert hive.lines(query) == ["300\t300"]
 
 
+@pytest.mark.parametrize("sort", ["DISTRIBUTE BY g SORT BY g, n DESC", "ORDER BY n DESC"])
+def test_a_lazy_frame_collects_in_a_subquerys_order(hive, sort):
+    frame = hive.sql(f"""SELECT g, collect_list(n), collect_set(n DIV 600), collect_list(map('n', n))
+        FROM (SELECT n % 300 g, n FROM (SELECT posexplode(split(repeat(',', 899), ',')) AS (n, part)) parts
+              {sort}) numbers
+        GROUP BY g""")
+    expected = [(g, [g + 600, g + 300, g], [1, 0], [{"n": g + n} for n in (600, 300, 0)]) for g in range(300)]
+    assert sorted(map(tuple, frame.collect())) == expected
+
+
 def test_decimal_mean_is_rounded_once(hive):
     """The mean is 0.004999875..., which would be 0.01 if it were rounded to six places first."""
     query = """SELECT avg(cast(if(pos = 0, 20000, 0) / 100 AS decimal(38,2)))

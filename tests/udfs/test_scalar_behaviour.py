@@ -52,6 +52,24 @@ def test_clock_is_read_once_and_to_the_millisecond(hive):
     assert hive.lines(script) == ["0\ttrue\ttrue"]
 
 
+def test_the_branches_of_a_multi_insert_see_one_time(hive):
+    hive.run("""CREATE TABLE one (t timestamp); CREATE TABLE two (t timestamp);
+        FROM (SELECT 1 n) s INSERT INTO one SELECT current_timestamp INSERT INTO two SELECT current_timestamp""")
+    assert hive.lines("SELECT * FROM one") == hive.lines("SELECT * FROM two")
+
+
+def test_a_computed_constant_decides_a_type_as_a_literal_does(hive):
+    script = """SELECT d / datediff('2020-01-04', '2020-01-01'), d / 3, round(d, length('a')),
+        named_struct(if(1 < 2, 'x', 'y'), 1) FROM (SELECT cast(explode.n AS decimal(10,2)) d
+        FROM (SELECT explode(array(10)) n) explode) numbers"""
+    assert hive.lines(script) == ['3.333333\t3.333333\t10.0\t{"x":1}']
+
+
+def test_a_type_that_needs_spark_is_refused_without_one():
+    with pytest.raises(HiveError, match="computed constant"):
+        query("cast(n AS decimal(10,2)) / length('abc')")
+
+
 def test_clock_can_be_set(hive):
     script = "SET hive.test.currenttimestamp=2012-01-01 01:02:03; SELECT current_timestamp, current_date"
     assert hive.lines(script) == ["2012-01-01 01:02:03\t2012-01-01"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from pyspark.errors import AnalysisException
 
@@ -14,9 +14,9 @@ from hive2spark.plan.functions import java_routine
 from hive2spark.quoting import quote_name
 from hive2spark.runtime.connect.entries import hive_column
 from hive2spark.runtime.connect.failures import first_words
-from hive2spark.types.expressions import Call, Expression, Reference, walk
+from hive2spark.types.expressions import Expression, Reference, routines_in
 from hive2spark.types.model import HiveType, StructType
-from hive2spark.types.sql import to_sql
+from hive2spark.types.sql import constant_query, to_sql
 
 if TYPE_CHECKING:
     from hive2spark.runtime.connect.engine import ConnectEngine
@@ -71,8 +71,7 @@ class ConnectHost:
     def java_function_result(self, function: JavaFunction, arguments: Sequence[Expression]) -> HiveType:
         """Have Spark analyse a call whose arguments are constants and plain columns."""
         routine = java_routine(function.java_class)
-        calls = [node for argument in arguments for node in walk(argument) if isinstance(node, Call)]
-        self._engine.prepare([routine, *(used for call in calls for used in call.routines)])
+        self._engine.prepare([routine, *routines_in(*arguments)])
         inputs = [
             f"CAST(NULL AS {it.type.spark}) AS {it.sql}" for it in arguments if isinstance(it, Reference)
         ]
@@ -84,3 +83,8 @@ class ConnectHost:
             raise SemanticError(f"Wrong arguments for {function.name}: {cause}", code=10014) from error
         columns = tuple(hive_column(name, type_, function.name) for name, type_ in types)
         return StructType(columns) if self.java_function_kind(function) == "table" else columns[0].type
+
+    def constant_text(self, constant: Expression) -> str | None:
+        self._engine.prepare(routines_in(constant))
+        [(text,)] = self._engine.spark.sql(constant_query(constant)).collect()
+        return cast(str | None, text)

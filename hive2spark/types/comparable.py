@@ -4,26 +4,28 @@ from __future__ import annotations
 
 from hive2spark.types.expressions import Call, Expression
 from hive2spark.types.model import ArrayType, Field, HiveType, MapType, StructType, UnionType
-from hive2spark.types.nesting import each_element, held_fields, holds_map, members, rebuilt
+from hive2spark.types.nesting import each_element, held_fields, holds, members, rebuilt
 
 
-def comparable(value: Expression) -> Expression:
+def comparable(value: Expression, *, as_sets: bool = False) -> Expression:
+    """With `as_sets`, maps are equal whatever the order of their entries."""
     type_ = value.type
-    if not holds_map(type_):
+    if not holds(type_, MapType):
         return value
     if isinstance(type_, MapType):
-        return comparable(Call(_entries(type_), "map_entries({0})", (value,)))
+        entries = comparable(Call(_entries(type_), "map_entries({0})", (value,)), as_sets=as_sets)
+        return Call(entries.type, "sort_array({0})", (entries,)) if as_sets else entries
     if isinstance(type_, ArrayType):
-        return each_element(value, comparable)
+        return each_element(value, lambda element: comparable(element, as_sets=as_sets))
     assert isinstance(type_, StructType | UnionType)
-    values = [comparable(member) for member in members(value)]
+    values = [comparable(member, as_sets=as_sets) for member in members(value)]
     fields = (Field(field.name, each.type) for field, each in zip(held_fields(type_), values, strict=True))
     return rebuilt(value, StructType(tuple(fields)), values)
 
 
 def restored(value: Expression, type_: HiveType) -> Expression:
     """The inverse of `comparable`."""
-    if not holds_map(type_):
+    if not holds(type_, MapType):
         return value
     if isinstance(type_, MapType):
         return Call(type_, "map_from_entries({0})", (restored(value, _entries(type_)),))
