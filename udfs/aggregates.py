@@ -25,6 +25,8 @@ from hive2spark.udfs.arguments import ANYTHING, Accepts, one_of, placeholders
 from hive2spark.udfs.many_rows import MEASURE_OR_TEXT, quantifier, refusal, row_form, row_type, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
 
+WIDE_TOTAL_REFUSAL = "avg(): the total has too many digits for the scale of the mean"
+
 _MOST_DIGITS = 38
 _SPARKS_LEAST_SCALE = 6  # DecimalType.MINIMUM_ADJUSTED_SCALE
 _ORDERED = Accepts("of a type without maps", lambda type_: not holds(type_, MapType))
@@ -158,9 +160,8 @@ def _decimal_mean(summed: Expression, values: Expression, given: DecimalType) ->
     scale = min(given.scale + 4, _MOST_DIGITS - whole)
     result = DecimalType(whole + scale, scale)
     dividend = f"CAST({{0}} AS {DecimalType(_MOST_DIGITS, scale).spark})"
-    if scale > given.scale and whole + 10 + scale > _MOST_DIGITS:
-        too_wide = "raise_error('avg(): the total has too many digits for the scale of the mean')"
-        dividend = f"IF({{0}} IS NULL, NULL, coalesce({dividend}, {too_wide}))"
+    if whole + 10 + scale > _MOST_DIGITS:  # Hive's total gives up digits of its fraction.
+        dividend = f"IF({{1}} = 0, NULL, coalesce({dividend}, raise_error('{WIDE_TOTAL_REFUSAL}')))"
     shift = _SPARKS_LEAST_SCALE - scale
     mean = f"concat({dividend} / ({{1}} * {10**shift}), 'E{shift}')" if shift > 0 else f"{dividend} / {{1}}"
     differs = (

@@ -6,11 +6,11 @@ from hive2spark.types import model
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BIGINT, BINARY, DOUBLE, INT, STRING
-from hive2spark.types.text import presented
 from hive2spark.udfs.arguments import BYTES, NULL, PRIMITIVE, TEXT, UP_TO_INT, check_constant, checked
 from hive2spark.udfs.hive_classes import hive_call
 from hive2spark.udfs.registry import Invocation, function
 from hive2spark.udfs.signatures import ANY_DECIMAL, borrowed, native, overloads, takes
+from hive2spark.udfs.strings import MASKED, padded
 
 _STRING_OR_BINARY = overloads((STRING,), (BINARY,))
 
@@ -130,9 +130,11 @@ def _mask(call: Invocation) -> Expression:
     given = arguments[0].type
     class_name = "GenericUDF" + call.name.title().replace("_", "")
     # BaseMaskUDF keeps the kind of type, but not its length or precision.
-    if isinstance(given, model.CharType | model.VarcharType):
-        widest = model.CharType(255) if isinstance(given, model.CharType) else model.VarcharType(65535)
-        return convert(hive_call(class_name, STRING, [presented(arguments[0]), *arguments[1:]]), widest)
+    if isinstance(given, model.CharType):
+        masked = hive_call(class_name, STRING, [padded(arguments[0]), *arguments[1:]])
+        return Call(model.CharType(255), "rtrim({0})", (masked,), MASKED)
+    if isinstance(given, model.VarcharType):
+        return convert(hive_call(class_name, STRING, arguments), model.VarcharType(65535))
     if given not in (STRING, model.DATE, *model.INTEGRALS):
         return Literal(ANY_DECIMAL if isinstance(given, model.DecimalType) else given, None)
     return hive_call(class_name, given, arguments)

@@ -35,9 +35,14 @@ _STRINGS = Accepts(
     lambda type_: isinstance(type_, model.ArrayType) and (TEXT | NULL).test(type_.element),
 )
 
+UNPADDED, MASKED = "unpadded char", "masked char"
+"""The names of calls whose char holds their argument as it is, until a job or a file pads it."""
+
 
 def padded(value: Expression) -> Expression:
     """A char with its trailing spaces, as Java's toString gives it. Other values as they are."""
+    if isinstance(value, Call) and value.name in (UNPADDED, MASKED):
+        return value.arguments[0]
     if isinstance(value.type, CharType):
         return Call(STRING, f"rpad({{0}}, {value.type.length}, ' ')", (value,))
     return value
@@ -69,7 +74,16 @@ def _concat(call: Invocation) -> Expression:
     form = f"concat({placeholders(len(parts))})"
     if all(part.type == BINARY for part in parts):
         return Call(BINARY, form, parts)
-    return Call(_joined_type([part.type for part in parts]), form, tuple(map(_java_string, parts)))
+    return _as_result(
+        Call(STRING, form, tuple(map(_java_string, parts))), _joined_type([it.type for it in parts])
+    )
+
+
+def _as_result(text: Call, type_: HiveType) -> Expression:
+    """StringHelper makes a char without padding it."""
+    if isinstance(type_, CharType):
+        return Call(type_, f"rtrim(substring({{0}}, 1, {type_.length}))", (text,), UNPADDED)
+    return convert(text, type_)
 
 
 def _joined_type(types: list[HiveType]) -> HiveType:
@@ -136,7 +150,7 @@ def _change_case(call: Invocation) -> Expression:
     changed = Call(
         STRING, "lower({0})" if call.name in ("lower", "lcase") else "upper({0})", (_java_string(text),)
     )
-    return convert(changed, text.type) if model.is_text(text.type) else changed
+    return _as_result(changed, text.type) if model.is_text(text.type) else changed
 
 
 @function("lpad", "lpad(string, length, pad)", "The string padded on the left, or cut, to a length.")

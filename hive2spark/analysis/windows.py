@@ -90,8 +90,9 @@ class Windows:
             met = over(bound.from_start(), Aggregate(BIGINT, "count({0})", part.arguments[:1]))
             rows = over(bound, Aggregate(BIGINT, "count(1)"))
             empty = f"CAST({_OF_NULLS_ALONE[part.name]} AS {part.type.spark})"
-            form = f"coalesce({{0}}, IF({{1}} > 0 AND {{2}} > 0, {empty}, NULL))"
-            return Call(part.type, form, (over(bound, part), met, rows))
+            values = over(bound, Aggregate(BIGINT, "count({0})", part.arguments[:1]))
+            form = f"IF({{1}} > 0 AND {{2}} > 0 AND {{3}} = 0, {empty}, {{0}})"
+            return Call(part.type, form, (over(bound, part), met, rows, values))
 
         return rewritten(value, computed)
 

@@ -8,37 +8,43 @@ from hive2spark.analysis.scripts import as_text
 from hive2spark.catalog.formats import ORC_SERDE, PARQUET_SERDE
 from hive2spark.plan.queries import column_name
 from hive2spark.types.casts import convert
-from hive2spark.types.expressions import Expression, Reference
+from hive2spark.types.expressions import Call, Expression, Reference
 from hive2spark.types.model import STRING, ArrayType, DecimalType, Field, HiveType, MapType, StructType
 from hive2spark.udfs.arguments import is_constant
+from hive2spark.udfs.strings import UNPADDED
 
 
 def printed_columns(result: Result) -> list[Expression]:
-    constants, stored = _fetched(result)
+    loose, stored = _fetched(result)
 
     def printed(position: int, column: Column) -> Expression:
         # The inspectors of ORC and Parquet keep the case of a struct's fields. A job's copy of it doesn't.
         value = Reference(
             _as_declared(column.type) if column in stored else column.type, column_name(position)
         )
-        # A constant has its own scale until a job gives it that of its type.
-        unpadded = column in constants and isinstance(column.type, DecimalType)
-        return convert(value, STRING) if unpadded else as_text(value)
+        return convert(value, STRING) if column in loose else as_text(value)
 
     return [printed(*numbered) for numbered in enumerate(result.columns)]
 
 
 def _fetched(result: Result) -> tuple[set[Column], set[Column]]:
-    """The constants and the ORC or Parquet columns of a query that needs no job (SimpleFetchOptimizer)."""
+    """The unpadded and the ORC or Parquet columns of a query that needs no job (SimpleFetchOptimizer)."""
     relation = result.relation
-    constants: set[Column] = set()
+    loose: set[Column] = set()
     while isinstance(relation, Compute | Filter | Limit) and not isinstance(relation, Windowed):
         if isinstance(relation, Compute):
-            constants |= {column for column, value in relation.values.items() if is_constant(value)}
+            loose |= {column for column, value in relation.values.items() if _is_unpadded(value)}
         relation = relation.input
     if isinstance(relation, TableScan) and relation.table.storage.serde in (ORC_SERDE, PARQUET_SERDE):
-        return constants, set(relation.columns)
-    return constants if isinstance(relation, TableScan | Rows) else set(), set()
+        return loose, set(relation.columns)
+    return loose if isinstance(relation, TableScan | Rows) else set(), set()
+
+
+def _is_unpadded(value: Expression) -> bool:
+    """A constant decimal has its own scale, and a computed char its own length, until a job pads them."""
+    if isinstance(value.type, DecimalType):
+        return is_constant(value)
+    return isinstance(value, Call) and value.name == UNPADDED
 
 
 def _as_declared(type_: HiveType) -> HiveType:

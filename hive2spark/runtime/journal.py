@@ -2,6 +2,7 @@
 
 <table or directory>/.hive2spark/
     <name>.lock       a driver's claim to publish or recover here
+    <time>.wait       its place in the queue for that
     <id>.staging      shows that the statement <id> is alive
     <id>/             its workspace: new files, then the old ones that they replace
         journal.json  the same in every target of the statement

@@ -26,6 +26,7 @@ LONGEST_WAIT = 3600.0
 
 _RENEWALS_PER_LIFETIME = 6
 _ATTEMPTS = 100
+_LONGEST_PAUSE = 0.25
 
 
 class LocalLease:
@@ -130,18 +131,37 @@ def locked(folders: Iterable[str], files: Files) -> Iterator[list[Lease]]:
 
 
 def _lock(folder: str, files: Files) -> Lease:
-    """Announce, then look. Of two drivers that do so at once, at least one sees the other and steps back."""
-    deadline = time.monotonic() + LONGEST_WAIT
-    pause = 0.01
-    while time.monotonic() < deadline:
-        name = f"{uuid.uuid4().hex}.lock"
-        with ExitStack() as stack:
-            lease = take_lease(f"{folder}/{name}", files, LOCK_LIFETIME)
-            stack.callback(lease.release)
-            rivals = (it for it in files.entries(folder) if it.name.endswith(".lock") and it.name != name)
-            if not any(map(lease.is_live, rivals)):
-                stack.pop_all()
+    """Drivers that must wait form a queue, or one that locks again and again would starve the others."""
+    place = f"{time.time_ns():020}-{uuid.uuid4().hex}.wait"
+    if lease := _try_lock(folder, place, files):
+        return lease
+    deadline, pause = time.monotonic() + LONGEST_WAIT, 0.01
+    with ExitStack() as stack:
+        waiting = take_lease(f"{folder}/{place}", files, LOCK_LIFETIME)
+        stack.callback(release_lease, waiting, folder, files)
+        while time.monotonic() < deadline:
+            time.sleep(random.uniform(0, pause))
+            pause = min(pause * 2, _LONGEST_PAUSE)
+            is_next = not any(map(waiting.is_live, _in_the_way(folder, place, files)))
+            if is_next and (lease := _try_lock(folder, place, files)):
                 return lease
-        time.sleep(random.uniform(0, pause))
-        pause = min(pause * 2, 1.0)
     raise ExecutionError(f"Another driver has held the lock in {folder} for {LONGEST_WAIT:.0f} seconds")
+
+
+def _try_lock(folder: str, place: str, files: Files) -> Lease | None:
+    """Announce, then look. Of two drivers that do so at once, at least one sees the other and steps back."""
+    name = f"{uuid.uuid4().hex}.lock"
+    with ExitStack() as stack:
+        lease = take_lease(f"{folder}/{name}", files, LOCK_LIFETIME)
+        stack.callback(lease.release)
+        if any(lease.is_live(it) for it in _in_the_way(folder, place, files) if it.name != name):
+            return None
+        stack.pop_all()
+    return lease
+
+
+def _in_the_way(folder: str, place: str, files: Files) -> Iterator[Entry]:
+    """The locks, and the earlier places in the queue. Drivers' clocks decide only who goes first."""
+    for entry in files.entries(folder):
+        if entry.name.endswith(".lock") or (entry.name.endswith(".wait") and entry.name < place):
+            yield entry

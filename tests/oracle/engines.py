@@ -18,6 +18,12 @@ from hive2spark.lowering import compile_statement
 from hive2spark.udfs.registry import FUNCTIONS, Kind
 
 ZONE = "America/Los_Angeles"
+PLANS = (
+    ["hive.cbo.enable=false"],
+    ["hive.cbo.enable=true"],
+    ["hive.cbo.enable=false", "hive.optimize.constant.propagation=false", "hive.fetch.task.conversion=none"],
+)
+"""Hive is asked with the first, which is the quickest, and with the next where the answer isn't ours."""
 _BATCH = 60
 _COLUMN = re.compile(r"\b[abc]_[a-z]+\b")
 # Values may hold tabs and line ends, so each stands between two marks.
@@ -31,7 +37,9 @@ def create_tables(samples, folder):
     statements = []
     for name, columns, lines in (("samples", samples.columns, samples.lines), ("one", "n int", ["1"])):
         (folder / name).mkdir(parents=True)
-        (folder / name / "data").write_text("\n".join(lines) + "\n", encoding="utf-8")
+        (folder / name / "data").write_text(
+            "\n".join(lines) + "\n", encoding="utf-8", errors="surrogateescape"
+        )
         statements.append(
             f"CREATE EXTERNAL TABLE {name} ({columns}) ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\001'"
             f" ESCAPED BY '\\\\' STORED AS TEXTFILE LOCATION '{(folder / name).as_uri()}'"
@@ -46,7 +54,7 @@ def offline_context(session):
     for name in ("samples", "one"):
         table = session.context.catalog.table(session.context.database, name)
         catalog.create_table(replace(table, database="default"))
-    return Context(catalog)
+    return Context(catalog, host=session.context.host)
 
 
 def type_of(context, expression):
@@ -80,14 +88,14 @@ def ask_hive2spark(session, expressions):
     return answers
 
 
-def ask_hive(command, samples, expressions, doubtful=(), *, optimizer):
+def ask_hive(command, samples, expressions, doubtful, plan):
     """Each round starts Hive anew, and splits the batches that failed. `doubtful` expressions go alone."""
     answers = {}
     pending = _batches([one for one in expressions if one not in doubtful]) + [
         [one] for one in expressions if one in doubtful
     ]
     while pending:
-        outputs = _run_hive(command, samples, pending, optimizer)
+        outputs = _run_hive(command, samples, pending, plan)
         asked, pending = pending[: len(outputs)], pending[len(outputs) :]  # A Java Error ends Hive.
         for batch, output in zip(asked, outputs, strict=True):
             failure = _FAILURE.search(output)
@@ -104,7 +112,7 @@ def _parts(batch):
     return [batch[start::7] for start in range(min(7, len(batch)))]
 
 
-def _run_hive(command, samples, batches, optimizer):
+def _run_hive(command, samples, batches, plan):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         text = "".join(f"\n!echo @@query;\n{_query(batch)};" for batch in batches)
@@ -113,7 +121,7 @@ def _run_hive(command, samples, batches, optimizer):
             "hive.cli.errors.ignore=true",
             "hive.auto.convert.join=false",
             "hive.strict.checks.type.safety=false",
-            f"hive.cbo.enable={str(optimizer).lower()}",
+            *plan,
         ]
         finished = subprocess.run(
             [
@@ -167,7 +175,7 @@ def _is_query(expression):
 
 def _is_aggregate(expression):
     function = FUNCTIONS.get(expression.partition("(")[0].strip("`"))
-    return function is not None and function.kind is Kind.AGGREGATE
+    return function is not None and function.kind is Kind.AGGREGATE and " OVER " not in expression
 
 
 def _query(batch):

@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from hive2spark.catalog.fencing import FENCE
-from tests.transactions.commands import environment
 from tests.transactions.tables import ACID
 
 pytestmark = pytest.mark.skipif("REAL_HIVE" not in os.environ, reason="REAL_HIVE names no `hive` command")
@@ -65,7 +64,8 @@ def labelled(done, label):
 
 def test_hives_tables_read_the_same_here_and_hive_fails_on_ours(tmp_path):
     def run(*command):
-        options = {"cwd": tmp_path, "env": environment(tmp_path / "home"), "stdin": subprocess.DEVNULL}
+        environment = os.environ | {"HIVE2SPARK_HOME": str(tmp_path / "home")}
+        options = {"cwd": tmp_path, "env": environment, "stdin": subprocess.DEVNULL}
         return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
 
     def real_hive(script):

@@ -54,7 +54,8 @@ def test_clock_is_read_once_and_to_the_millisecond(hive):
 
 def test_the_branches_of_a_multi_insert_see_one_time(hive):
     hive.run("""CREATE TABLE one (t timestamp); CREATE TABLE two (t timestamp);
-        FROM (SELECT 1 n) s INSERT INTO one SELECT current_timestamp INSERT INTO two SELECT current_timestamp""")
+        FROM (SELECT 1 n) s
+        INSERT INTO one SELECT current_timestamp INSERT INTO two SELECT current_timestamp""")
     assert hive.lines("SELECT * FROM one") == hive.lines("SELECT * FROM two")
 
 

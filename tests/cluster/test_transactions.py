@@ -1,7 +1,4 @@
-"""Several processes on one table. HIVE_CONF_DIR must name a metastore that they can share:
-
-HIVE2SPARK_LONG=1 python -m tests.cluster pytest tests/transactions/test_processes.py
-"""
+"""Several processes on one transactional table."""
 
 import os
 import signal
@@ -14,22 +11,27 @@ from pathlib import Path
 
 import pytest
 
-from tests.transactions.commands import environment
+from tests.cluster.servers import QUICK_JVM
 from tests.transactions.tables import MANUAL, acid
 
-pytestmark = [
-    pytest.mark.long,
-    pytest.mark.skipif("HIVE_CONF_DIR" not in os.environ, reason="HIVE_CONF_DIR names no shared metastore"),
-]
+pytestmark = pytest.mark.full
 
 
 class Worker:
     def __init__(self, role, name, table, folder):
         self.name, self._out = name, folder / f"{name}-{uuid.uuid4().hex}"
-        command = [sys.executable, Path(__file__).with_name("worker.py"), role, name, table, folder / "stop"]
+        command = [
+            sys.executable,
+            Path(__file__).with_name("transaction_worker.py"),
+            role,
+            name,
+            table,
+            folder / "stop",
+        ]
+        environment = os.environ | {"JAVA_TOOL_OPTIONS": " ".join(QUICK_JVM)}
         with open(self._out, "w") as out:
             self.process = subprocess.Popen(
-                command, cwd=folder, env=environment(folder), stdin=subprocess.PIPE, stdout=out
+                command, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=out
             )
 
     def go(self):
@@ -52,18 +54,8 @@ class Worker:
         self.process.wait()
 
 
-@pytest.fixture
-def hive(spark):
-    from hive2spark import HiveSession
-
-    with HiveSession(spark) as session:
-        database = f"test_{uuid.uuid4().hex[:8]}"
-        session.run(f"CREATE DATABASE {database}; USE {database}")
-        yield session
-
-
-@pytest.mark.parametrize("disk", ["local", "the warehouse's"])
-def test_writers_compactors_a_reader_and_kills_lose_and_repeat_nothing(hive, rows, tmp_path, disk):
+@pytest.mark.parametrize("disk", ["local", "hdfs"])
+def test_writers_compactors_a_reader_and_kills_lose_and_repeat_nothing(hive, tmp_path, disk):
     location = f"file:{tmp_path}/t" if disk == "local" else None
     with ExitStack() as stack:
 
@@ -96,7 +88,7 @@ def test_writers_compactors_a_reader_and_kills_lose_and_repeat_nothing(hive, row
         (tmp_path / "stop").touch()
         assert [worker.process.wait() for worker in living] == [0] * len(living)
 
-    found = [line.split("|") for line in rows("SELECT kind, id, n FROM t")]
+    found = [line.split("\t") for line in hive.lines("SELECT kind, id, n FROM t")]
     ids = {
         name: sorted(int(id_) for kind, id_, _ in found if kind == name)
         for name in ("first", "second", "feed")

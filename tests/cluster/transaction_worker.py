@@ -1,4 +1,4 @@
-"""One of the processes of test_processes.py. It prints a line before and after each thing that it does."""
+"""One of the processes of test_transactions.py. It prints a line before and after each thing that it does."""
 
 import sys
 from itertools import count
