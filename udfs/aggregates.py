@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from decimal import Decimal
+
 from hive2spark.types.casts import convert
 from hive2spark.types.comparable import comparable
-from hive2spark.types.expressions import Aggregate, Call, Expression
+from hive2spark.types.expressions import Aggregate, Call, Expression, Literal
+from hive2spark.types.literals import decimal_literal
 from hive2spark.types.model import (
     BIGINT,
     BOOLEAN,
@@ -104,6 +108,9 @@ def total_or_zero(call: Invocation) -> Expression:
 @function("avg", "avg(x)", "The mean of the values that are numbers.", Kind.AGGREGATE)
 def average(call: Invocation) -> Expression:
     (value,) = takes(call, MEASURE_OR_TEXT)
+    if call.windowed and isinstance(value, Literal) and isinstance(value.value, Decimal):
+        value = decimal_literal(value.value)  # Its own digits count, as it comes through no reducer.
+        call = replace(call, arguments=(value,))
     if isinstance(value.type, DecimalType):
         return _decimal_mean(total(call), count(call), value.type)
     if not _needs_set(call, value):

@@ -67,6 +67,13 @@ def between(call: Invocation) -> Expression:
     return fused(_between, value, low, high, name="between")
 
 
+def equated(value: Expression, other: Expression) -> tuple[Expression, Expression]:
+    """Two values that are equal in Spark just where `value = other` is true in Hive."""
+    if _never_equal(other, value):
+        return value, Literal(value.type, None)
+    return comparable(value, _narrowed(other, value))
+
+
 def compare(symbol: str, left: Expression, right: Expression) -> Call:
     """A comparison of two primitives, with Hive's conversions."""
     operands = comparable(left, right)

@@ -21,7 +21,7 @@ from hive2spark.udfs.arguments import (
     checked,
     placeholders,
 )
-from hive2spark.udfs.comparisons import comparable
+from hive2spark.udfs.comparisons import equated
 from hive2spark.udfs.logic import TRUTH, joined
 from hive2spark.udfs.registry import Invocation, function
 
@@ -57,7 +57,7 @@ def simple_case(call: Invocation) -> Expression:
         pairs = [(subject, key) for key in alike]
     else:
         # Hive's optimizer turns each test into =, by which a string and a number meet as doubles.
-        pairs = [comparable(given, key) for key in keys]
+        pairs = [equated(given, key) for key in keys]
     subjects = list(dict.fromkeys(left for left, _ in pairs))
     tests = [
         f"{{{subjects.index(left)}}} = {slot}"

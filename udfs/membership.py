@@ -8,8 +8,8 @@ from hive2spark.errors import UnsupportedError
 from hive2spark.types.casts import cast
 from hive2spark.types.conversions import is_temporal
 from hive2spark.types.expressions import Call, Expression, Literal
-from hive2spark.types.model import BOOLEAN, DATE, INTEGRALS, STRING, is_numeric, is_text
-from hive2spark.udfs.arguments import WRONG_ARGUMENTS, check_count, placeholders
+from hive2spark.types.model import BOOLEAN, DATE, DOUBLE, FLOAT, INTEGRALS, STRING, is_numeric, is_text
+from hive2spark.udfs.arguments import WRONG_ARGUMENTS, check_count, is_constant, placeholders
 from hive2spark.udfs.conditionals import unified
 from hive2spark.udfs.registry import Invocation, function
 
@@ -30,9 +30,16 @@ def is_in(call: Invocation) -> Expression:
         value = given
     elif value.type == STRING and (own := _in_own_type(given, items)):
         value, items = given, own
-    return Call(
-        BOOLEAN, f"({{0}} IN ({placeholders(len(items), 1)}))", (value, *items), "in", spark_differs=differs
-    )
+    form = f"({{0}} IN ({placeholders(len(items), 1)}))"
+    if value.type in (FLOAT, DOUBLE) and _tells_zeros_apart(items):
+        form = f"({form} AND CAST({{0}} AS STRING) <> '-0.0')"
+    return Call(BOOLEAN, form, (value, *items), "in", spark_differs=differs)
+
+
+def _tells_zeros_apart(items: Sequence[Expression]) -> bool:
+    """Constants go into a Java set, where -0.0 is not 0.0."""
+    written = {str(item.value) for item in items if isinstance(item, Literal)}
+    return all(map(is_constant, items)) and written & {"0.0", "-0.0", "None"} == {"0.0"}
 
 
 def _in_own_type(value: Expression, items: Sequence[Expression]) -> list[Expression]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hive2spark.types.casts import cast
 from hive2spark.types.conversions import is_temporal
 from hive2spark.types.expressions import Call, Expression
-from hive2spark.types.instants import epoch_seconds, micros_past_second
+from hive2spark.types.instants import epoch_seconds, micros_past_second, offset_excess
 from hive2spark.types.intervals import as_micros, from_micros
 from hive2spark.types.model import BIGINT, DATE, INTERVAL_DAY_TIME, INTERVALS, TIMESTAMP
 from hive2spark.udfs.arguments import argument_error
@@ -22,9 +22,8 @@ def add_or_subtract_times(call: Invocation) -> Expression:
     if left.type == right.type and left.type in INTERVALS:
         return Call(left.type, f"({{0}} {sign} {{1}})", (left, right), sign)
     if is_temporal(left.type) and right.type == INTERVAL_DAY_TIME:
-        form = f"timestamp_micros(unix_micros({{0}}) {sign} {{1}})"
         differs = "Hive adds a day as 24 hours, even when the clocks change, and gives a timestamp"
-        return Call(TIMESTAMP, form, (cast(left, TIMESTAMP), as_micros(right)), sign, spark_differs=differs)
+        return _moved(cast(left, TIMESTAMP), sign, as_micros(right), differs)
     if left.type == DATE and right.type in INTERVALS:
         return Call(DATE, f"({{0}} {sign} {{1}})", (left, right), sign)
     if left.type == TIMESTAMP and right.type in INTERVALS:
@@ -41,9 +40,15 @@ def add_or_subtract_times(call: Invocation) -> Expression:
 def _shift_months(timestamp: Expression, sign: str, months: Expression) -> Expression:
     day = f"CAST((unix_micros({{0}}) - pmod(unix_micros({{0}}), {_DAY})) DIV {_DAY} AS INT)"
     days_moved = f"(unix_date(date_from_unix_date({day}) {sign} {{1}}) - {day})"
-    form = f"timestamp_micros(unix_micros({{0}}) + {days_moved} * {_DAY})"
     differs = "Hive adds months to a timestamp in UTC, so its hour moves when the clocks change"
-    return Call(TIMESTAMP, form, (timestamp, months), sign, spark_differs=differs)
+    return _moved(timestamp, "+", Call(BIGINT, f"({days_moved} * {_DAY})", (timestamp, months)), differs)
+
+
+def _moved(timestamp: Expression, sign: str, micros: Expression, differs: str) -> Expression:
+    instant = f"unix_micros({{0}}) {sign} {{1}}"
+    correction = f"{offset_excess('{0}')} - {offset_excess(f'timestamp_micros({instant})')}"
+    form = f"timestamp_micros({instant} + {correction})"
+    return Call(TIMESTAMP, form, (timestamp, micros), sign, spark_differs=differs)
 
 
 def _instant(time: Expression) -> Expression:

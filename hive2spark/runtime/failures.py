@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
+import pyspark
 from py4j.protocol import Py4JJavaError, Py4JNetworkError
 from pyspark.errors import AnalysisException, PySparkException
 
@@ -15,9 +17,19 @@ from hive2spark.errors import ExecutionError, HiveError, JobError, UnsupportedEr
 _LONGEST_MESSAGE = 1000
 _SPARK_DECORATION = re.compile(r"^\[USER_RAISED_EXCEPTION\] | ?SQLSTATE: \w+.*", re.S)
 
+_translating = ContextVar("translating", default=False)
+
+if not pyspark.__version__.startswith("3."):
+    from pyspark.logger import PySparkLogger
+
+    # It would print an error that we report, with the query's text and Java's stack.
+    PySparkLogger.getLogger("SQLQueryContextLogger").addFilter(lambda _: not _translating.get())
+
 
 @contextmanager
 def as_hive_errors() -> Iterator[None]:
+    before = _translating.get()
+    _translating.set(True)
     try:
         yield
     except AnalysisException as error:
@@ -33,6 +45,8 @@ def as_hive_errors() -> Iterator[None]:
         raise ExecutionError("Spark's JVM has stopped. It may have run out of memory.") from error
     except OSError as error:
         raise ExecutionError(str(error)) from error
+    finally:
+        _translating.set(before)
 
 
 def java_cause(throwable: Any) -> str:

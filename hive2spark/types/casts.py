@@ -79,7 +79,7 @@ def convert(value: Expression, target: HiveType) -> Expression:
     if target in INTEGRALS and isinstance(source, CharType | VarcharType):
         whole = BIGINT if target == BIGINT else INT
         return _cast(_call(whole, whole_number(whole, r"[+-]?\d+"), value), target)
-    if target in (model.TINYINT, model.SMALLINT) and (source == STRING or isinstance(source, DecimalType)):
+    if target in (model.TINYINT, model.SMALLINT) and source == STRING:
         return _cast(_cast(value, INT), target)
     return _cast(value, target)
 

@@ -46,6 +46,13 @@ def epoch_seconds(timestamp: str) -> str:
     return f"IF({timestamp} < TIMESTAMP '1900-01-01', {early}, unix_seconds({timestamp}))"
 
 
+def offset_excess(timestamp: str) -> str:
+    """The microseconds by which Spark's zone is ahead of Hive's, which knows no local mean time."""
+    wall = f"CAST(CAST({timestamp} AS TIMESTAMP_NTZ) - {_WALL_1970} AS DECIMAL(19, 6))"
+    excess = f"CAST(({wall} - {_STANDARD_OFFSET}) * 1000000 AS BIGINT) - unix_micros({timestamp})"
+    return f"IF({timestamp} < TIMESTAMP '1900-01-01', {excess}, 0L)"
+
+
 def micros_past_second(timestamp: str) -> str:
     return f"pmod(unix_micros({timestamp}), 1000000L)"
 

@@ -18,6 +18,7 @@ from hive2spark.types.instants import at_later_offset
 
 # Binding takes an operator out of whole-stage code generation, so a little repetition is the cheaper evil.
 _MOST_REPEATED_TEXT = 3000
+_MOST_REPEATED_CONSTANT = 20_000  # Spark folds no constant that is bound, and so pushes down no test of it.
 _LONGEST_CHAIN = 2000
 _GENERATOR = re.compile(r"(?:(?:pos)?explode|inline)(?:_outer)?\(|stack\(|json_tuple\(", re.IGNORECASE)
 _SUBQUERY = re.compile(r"\(\s*(?:SELECT|WITH)\b")
@@ -34,6 +35,7 @@ class _Layout:
     volatile: bool = False
     has_subquery: bool = False
     has_python: bool = False
+    has_column: bool = False
 
 
 def to_sql(expression: Expression) -> str:
@@ -121,7 +123,9 @@ def _layouts(root: Expression) -> dict[int, _Layout]:
 
 def _leaf_layout(leaf: Expression) -> _Layout:
     if isinstance(leaf, Reference):
-        return _Layout([leaf.sql], len(leaf.sql), has_subquery=bool(_SUBQUERY.search(leaf.sql)))
+        return _Layout(
+            [leaf.sql], len(leaf.sql), has_subquery=bool(_SUBQUERY.search(leaf.sql)), has_column=True
+        )
     assert isinstance(leaf, Literal)
     sql = _literal_sql(leaf)
     return _Layout([sql], len(sql))
@@ -139,6 +143,7 @@ def _call_layout(call: Call, arguments: list[_Layout]) -> _Layout:
         any(argument.has_subquery for argument in arguments),
         any(routine.java_class is None for routine in call.routines)
         or any(argument.has_python for argument in arguments),
+        any(argument.has_column for argument in arguments),
     )
 
 
@@ -157,7 +162,10 @@ def _arguments_to_bind(call: Call, parts: Sequence[str | int], arguments: list[_
         for index, count in uses.items()
         if count > 1
         and isinstance(call.arguments[index], Call)
-        and (arguments[index].volatile or (count - 1) * arguments[index].size > _MOST_REPEATED_TEXT)
+        and (
+            arguments[index].volatile
+            or (count - 1) * arguments[index].size > _most_repeated(arguments[index])
+        )
     }
     if not costly or isinstance(call, Aggregate) or _GENERATOR.match(call.form):
         return []
@@ -165,6 +173,10 @@ def _arguments_to_bind(call: Call, parts: Sequence[str | int], arguments: list[_
     if any(argument.has_subquery for argument in arguments):
         return []
     return [index for index in uses if index in costly or arguments[index].has_python]
+
+
+def _most_repeated(argument: _Layout) -> int:
+    return _MOST_REPEATED_TEXT if argument.has_column else _MOST_REPEATED_CONSTANT
 
 
 def _with_bindings(parts: Sequence[str | int], bound: list[int], variable: str) -> list[str | int]:

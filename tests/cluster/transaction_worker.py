@@ -1,6 +1,7 @@
 """One of the processes of test_transactions.py. It prints a line before and after each thing that it does."""
 
 import sys
+import time
 from itertools import count
 from pathlib import Path
 
@@ -53,3 +54,4 @@ with HiveSession(hiveconf={"spark.master": "local[1]", "spark.driver.memory": "1
         print(about_to_do, flush=True)  # So all before it are done.
         if Path(stop_file).exists():
             break
+        time.sleep(3 if role in ("read", "compact") else 1)  # They share a few cores.

@@ -11,7 +11,15 @@ from functools import partial
 from pathlib import Path
 
 from hive2spark import HiveSession
-from tests.oracle.engines import ZONE, ask_hive, ask_hive2spark, create_tables, offline_context, type_of
+from tests.oracle.engines import (
+    PLANS,
+    ZONE,
+    ask_hive,
+    ask_hive2spark,
+    create_tables,
+    offline_context,
+    type_of,
+)
 from tests.oracle.generators import AREAS, expressions
 from tests.oracle.recordings import FAULTS, Recording, Verdict
 from tests.oracle.values import samples
@@ -51,11 +59,11 @@ def record(options, session, table):
     )
     ours = ask_hive2spark(session, generated)
     doubtful = {one: None for one in generated if isinstance(ours[one], str)}
-    answers = ask_hive(options.hive, table, generated, doubtful, optimizer=False)
-    recording = Recording(table, answers, {})
-    faulty = [one for one in generated if recording.verdict(one, ours[one]) in FAULTS]
-    again = ask_hive(options.hive, table, faulty, doubtful, optimizer=True)
-    recording.other_plan.update({one: answer for one, answer in again.items() if answer != answers[one]})
+    recording, asked = Recording(table, {one: [] for one in generated}), generated
+    for plan in PLANS:
+        for one, answer in ask_hive(options.hive, table, asked, doubtful, plan).items():
+            recording.answers[one].append(answer)
+        asked = [one for one in asked if recording.verdict(one, ours[one]) in (*FAULTS, Verdict.LISTED)]
     return recording, ours
 
 

@@ -4,8 +4,9 @@ import json
 import re
 from dataclasses import dataclass
 from enum import Enum
+from itertools import zip_longest
 
-from hive2spark.types.instants import CALENDAR_REFUSAL, NANOSECONDS_REFUSAL
+from tests.oracle.listed import Difference, is_listed, is_listed_refusal
 from tests.oracle.values import Samples
 
 VERSION = 1
@@ -14,8 +15,9 @@ VERSION = 1
 class Verdict(Enum):
     SAME = "the same values"
     BOTH_FAIL = "an error in both"
-    OTHER_PLAN = "Hive's answer changes with its optimizer, and ours is one of the two"
+    OTHER_PLAN = "Hive's answer changes with its plan, and ours is one of them"
     LIMIT = "refused for a documented limit"
+    LISTED = "other values, for a documented reason"
     ACCEPTED = "an error in Hive only"
     REFUSED = "an error in hive2spark only"
     WRONG = "other values"
@@ -28,56 +30,53 @@ FAULTS = (Verdict.REFUSED, Verdict.WRONG)
 class Recording:
     samples: Samples
     answers: dict
-    other_plan: dict
-    """The answers that are different with the other value of hive.cbo.enable."""
+    """For each expression, its answer under each plan that it was asked with."""
 
     @classmethod
     def load(cls, path):
         header, *entries = map(json.loads, path.read_text(encoding="utf-8").split("\n")[:-1])
         if header["version"] != VERSION:
             raise SystemExit(f"{path} has version {header['version']}, not {VERSION}")
-        return cls(
-            Samples(header["columns"], header["lines"]),
-            {entry[0]: entry[1] for entry in entries},
-            {entry[0]: entry[2] for entry in entries if len(entry) > 2},
-        )
+        return cls(Samples(header["columns"], header["lines"]), {text: rest for text, *rest in entries})
 
     def save(self, path):
         entries = [{"version": VERSION, "columns": self.samples.columns, "lines": self.samples.lines}]
-        for expression, answer in self.answers.items():
-            other = [self.other_plan[expression]] if expression in self.other_plan else []
-            entries.append([expression, answer, *other])
+        entries += ([expression, *answers] for expression, answers in self.answers.items())
         lines = (json.dumps(entry, ensure_ascii=False, separators=(",", ":")) + "\n" for entry in entries)
-        path.write_text("".join(lines), encoding="utf-8")
+        path.write_text("".join(lines), encoding="utf-8", errors="backslashreplace")
 
     def verdict(self, expression, ours):
-        hives = self.answers[expression]
-        if isinstance(ours, str) and isinstance(hives, str):
+        answers = self.answers[expression]
+        if isinstance(ours, str) and isinstance(answers[0], str):
             return Verdict.BOTH_FAIL
-        if ours == hives:
-            return Verdict.SAME
-        if ours == self.other_plan.get(expression):
-            return Verdict.OTHER_PLAN
-        if isinstance(ours, str):
-            return (
-                Verdict.LIMIT if NANOSECONDS_REFUSAL in ours or CALENDAR_REFUSAL in ours else Verdict.REFUSED
-            )
-        if isinstance(hives, str) and not isinstance(self.other_plan.get(expression), list):
+        if ours in answers:
+            return Verdict.SAME if ours == answers[0] else Verdict.OTHER_PLAN
+        if isinstance(self._hives(expression), str):
             return Verdict.ACCEPTED
-        return Verdict.WRONG
+        if isinstance(ours, str):
+            return Verdict.LIMIT if is_listed_refusal(ours, answers[0]) else Verdict.REFUSED
+        return Verdict.LISTED if is_listed(expression, self._differences(expression, ours)) else Verdict.WRONG
 
     def describe(self, expression, ours):
         """The difference, with the inputs of the first few rows that show it."""
-        hives = self.answers[expression]
-        if isinstance(hives, str):
-            hives = self.other_plan.get(expression, hives)
+        hives = self._hives(expression)
         if isinstance(ours, str) or isinstance(hives, str):
             return f"{expression}: {ours if isinstance(ours, str) else hives}"
+        shown = (
+            f"{it.inputs or ''} Hive {it.hives!r}, ours {it.ours!r}"
+            for it in self._differences(expression, ours)
+        )
+        return f"{expression}: {'; '.join(list(dict.fromkeys(shown))[:3])}"
+
+    def _hives(self, expression):
+        """The first answer that is no error, if there is one."""
+        return min(self.answers[expression], key=lambda answer: isinstance(answer, str))
+
+    def _differences(self, expression, ours):
         names = [column.split()[0] for column in self.samples.columns.split(", ")]
         used = [names.index(name) for name in re.findall(r"\b[abc]_[a-z]+\b", expression)]
-        differences = {
-            f"{[line.split(chr(1))[column] for column in used] or ''} Hive {hive!r}, ours {our!r}": None
-            for line, hive, our in zip(self.samples.lines, hives, ours, strict=False)
+        return [
+            Difference([line.split("\x01")[column] for column in used if line], hive, our)
+            for line, hive, our in zip_longest(self.samples.lines, self._hives(expression), ours)
             if hive != our
-        }
-        return f"{expression}: {'; '.join(list(differences)[:3])}"
+        ]

@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass
 
 ROWS = 64
+LATIN_1 = re.compile("[\udc80-\udcff]")
+"""Bytes that aren't UTF-8, as surrogateescape holds them."""
 COPIES = "abc"
 """Each pool has a column for each letter, in another order, so that a function's arguments differ."""
 
@@ -92,7 +94,7 @@ SPECIAL = {
     "prose": pool(
         "string",
         f"{_WORDS}|Hello World|hello wORLD. It's me!|a,b,,c,"
-        "|k1:v1,k2:v2,k3|Robert|ß İ|aXbXc|\ta\n|100-200|A1b2-C3",
+        "|k1:v1,k2:v2,k3|Robert|ß İ|aXbXc|\ta\n|100-200|A1b2-C3|caf\udce9 au lait|\udca35 \udce9",
     ),
     "needle": pool("string", "|a|b|,| |ab|X|é|.|1|abc|lo|-"),
     "like": pool("string", "|%|_|a%|%c|%b%|a_c|a%c|a\\%|a\\_c|a\\b|a\\|_%|%%|é|a.c|___|1%"),
@@ -136,7 +138,10 @@ def quoted(text):
 
 def literal(name, chance):
     """One of the pool's values, as a script would write it. Nested values have only columns."""
-    type_, value = POOLS[name].type, chance.choice(POOLS[name].values)
+    type_, value = (
+        POOLS[name].type,
+        chance.choice([it for it in POOLS[name].values if not LATIN_1.search(it)]),
+    )
     if "<" in type_:
         return f"a_{name}"
     if chance.random() < 0.03:

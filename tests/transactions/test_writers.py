@@ -20,7 +20,7 @@ def before_next_commit(monkeypatch):
     commit, waiting = Transaction.commit, []
 
     def interrupted(self, *arguments, **named):
-        while waiting:
+        if waiting:
             waiting.pop()()
         commit(self, *arguments, **named)
 
@@ -49,6 +49,22 @@ def test_a_compactor_and_a_writer_that_overtake_each_other_lose_nothing(
     assert rows("SELECT * FROM t") == ["1|1", "2|0", "4|1", "5|0"]
     assert sorted(row.id for row in early.collect()) == [1, 2, 3]
     assert compactions(other) == [(" --- ", "MAJOR", "succeeded"), (" --- ", "MINOR", "succeeded")]
+
+
+def test_a_writer_that_was_overtaken_keeps_compactors_out(hive, other, rows, before_next_commit):
+    def compact_in_vain():
+        with pytest.raises(HiveError, match="was not granted in time"):
+            other.run("SET hive.lock.numretries=0; ALTER TABLE t COMPACT 'major'")
+
+    def overtake():
+        other.run("ALTER TABLE t COMPACT 'major'")
+        before_next_commit(compact_in_vain)
+
+    hive.run(f"CREATE TABLE t (id int, n int) {acid(MANUAL)}; INSERT INTO t VALUES (1, 0), (2, 0)")
+    before_next_commit(overtake)
+    hive.run("UPDATE t SET n = 1 WHERE id = 1")
+    assert rows("SELECT * FROM t") == ["1|1", "2|0"]
+    assert [state for *_, state in compactions(other)] == ["succeeded", "failed"]
 
 
 def test_locks_and_transactions_are_shown_and_aborted(hive, other, rows, refusal):

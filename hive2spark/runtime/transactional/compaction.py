@@ -38,7 +38,7 @@ def compact(table: Table, key: Key, engine: Engine, *, major: bool) -> None:
     def attempt(number: int) -> None:
         # Once a writer has overtaken it, it makes writers wait.
         lock = LockType.SHARED_WRITE if number else LockType.SHARED_READ
-        with begin(table, Claim("COMPACT", lock, name, compacts=True), engine) as transaction:
+        with begin(table, Claim("COMPACT", lock, name, excludes_compactors=True), engine) as transaction:
             entry.working(transaction.id)
             files = transaction.files_in([key])
             _rewrite(_for_major(files) if major else small_files(files), transaction, major)

@@ -47,10 +47,12 @@ class Claim:
     operation: str
     lock: LockType
     partition: str | None = None
-    compacts: bool = False
+    excludes_compactors: bool = False
+    """From its partition, or from the whole table if it names none."""
 
     def excludes(self, other: Claim) -> bool:
-        if self.compacts and other.compacts and self.partition == other.partition:
+        overlaps = self.partition == other.partition or None in (self.partition, other.partition)
+        if self.excludes_compactors and other.excludes_compactors and overlaps:
             return True
         return (
             LockType.EXCLUSIVE in (self.lock, other.lock) or self.lock == other.lock == LockType.SHARED_WRITE

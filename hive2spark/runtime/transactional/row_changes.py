@@ -27,8 +27,10 @@ if TYPE_CHECKING:
 
 @execute.register(ChangeRows)
 def _change_rows(step: ChangeRows, engine: Engine) -> None:
-    def attempt(_: int) -> Transaction:
-        with begin(step.table, Claim(step.operation, LockType.SHARED_WRITE), engine) as transaction:
+    def attempt(number: int) -> Transaction:
+        # Once a compactor has overtaken it, it makes compactors wait.
+        claim = Claim(step.operation, LockType.SHARED_WRITE, excludes_compactors=number > 0)
+        with begin(step.table, claim, engine) as transaction:
             _stage(step, transaction, engine)
             transaction.commit()
         return transaction
