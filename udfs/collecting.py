@@ -7,12 +7,12 @@ from hive2spark.types.comparable import comparable
 from hive2spark.types.expressions import Aggregate, Call, Expression
 from hive2spark.types.model import ArrayType, Field, MapType, StructType
 from hive2spark.types.nesting import holds
-from hive2spark.udfs.arguments import Accepts
+from hive2spark.udfs.arguments import Accepts, is_constant
 from hive2spark.udfs.many_rows import generic_routine, hive_aggregate, quantifier, takes
 from hive2spark.udfs.registry import Invocation, Kind, function
 
 _COLLECTABLE = Accepts("anything but a union", lambda type_: not isinstance(type_, model.UnionType))
-# These reach Hive's class and come back unchanged, on every version of Spark.
+# Columns of these reach Hive's class and come back unchanged, on every version of Spark.
 _PORTABLE = (model.BOOLEAN, *model.INTEGRALS, model.FLOAT, model.DOUBLE, model.DATE)
 _OTHER_ORDER = "collect_set() gives its elements in another order"
 _NUMBERED = "collect_list(IF({1} IS NULL, NULL, named_struct('number', {0}, 'item', {1})))"
@@ -43,7 +43,8 @@ def collect_set(call: Invocation) -> Expression:
         return Call(result, _FIRST_OF_EACH, (values, comparable(values, as_sets=True)))
     if quantifier(call):  # Hive finds the distinct values by sorting them.
         return Call(result, "sort_array({0})", (Aggregate(result, "collect_set({0})", (value,)),))
-    if call.row_number is None and (value.type in _PORTABLE or model.is_text(value.type)):
+    portable = (value.type in _PORTABLE or model.is_text(value.type)) and not is_constant(value)
+    if portable and call.row_number is None:
         return hive_aggregate(generic_routine("GenericUDAFCollectSet"), result, call, (value,), _OTHER_ORDER)
     return Call(result, "array_distinct({0})", (_all(value, call),), spark_differs=_OTHER_ORDER)
 

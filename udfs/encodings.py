@@ -48,13 +48,13 @@ borrowed(
     "UDFUnbase64",
     "Spark fails on malformed Base64, and skips the URL-safe characters.",
 )
-borrowed(
+native(
     "ascii",
     "ascii(string)",
     "The string's first byte, signed; 0 for ''.",
     overloads((STRING,)),
     INT,
-    "UDFAscii",
+    "((CAST(conv(concat('0', hex(substring(CAST({0} AS BINARY), 1, 1))), 16, 10) AS INT) ^ 128) - 128)",
     "Spark gives the first character's code point.",
 )
 borrowed(
@@ -82,15 +82,6 @@ borrowed(
     "GenericUDFDecode",
 )
 borrowed(
-    "aes_encrypt",
-    "aes_encrypt(value, key)",
-    "A string or binary encrypted with AES in ECB mode; NULL if the key's length is wrong.",
-    takes(TEXT | BYTES, TEXT | BYTES),
-    BINARY,
-    "GenericUDFAesEncrypt",
-    "Spark encrypts in GCM mode.",
-)
-borrowed(
     "aes_decrypt",
     "aes_decrypt(binary, key)",
     "The bytes that `aes_encrypt` was given; NULL if the key is wrong.",
@@ -110,9 +101,25 @@ def _conv(call: Invocation) -> Expression:
 
 @function("sha2", "sha2(string, bits)", "The SHA-2 digest of 224, 256, 384 or 512 bits, in hex.")
 def _sha2(call: Invocation) -> Expression:
-    arguments = checked(call, TEXT | BYTES, UP_TO_INT)
+    value, bits = checked(call, TEXT | BYTES, UP_TO_INT)
     check_constant(call, 1)
-    return hive_call("GenericUDFSha2", STRING, arguments)
+    return hive_call("GenericUDFSha2", STRING, (_own_bytes(value), bits))
+
+
+@function(
+    "aes_encrypt",
+    "aes_encrypt(value, key)",
+    "A string or binary encrypted with AES in ECB mode; NULL if the key's length is wrong.",
+)
+def _aes_encrypt(call: Invocation) -> Expression:
+    value, key = checked(call, TEXT | BYTES, TEXT | BYTES)
+    differs = "Spark encrypts in GCM mode."
+    return hive_call("GenericUDFAesEncrypt", BINARY, (_own_bytes(value), key), differs=differs)
+
+
+def _own_bytes(value: Expression) -> Expression:
+    """On its way to a class as a string, text would lose the bytes that aren't UTF-8."""
+    return convert(value, BINARY) if value.type == STRING else value
 
 
 @function(

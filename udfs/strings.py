@@ -6,6 +6,8 @@ from hive2spark.types import model
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BINARY, INT, STRING, CharType, HiveType, VarcharType
+from hive2spark.types.sql import text_form
+from hive2spark.types.text import as_java_reads
 from hive2spark.udfs.arguments import (
     BYTES,
     NULL,
@@ -17,6 +19,7 @@ from hive2spark.udfs.arguments import (
     Accepts,
     check_type,
     checked,
+    is_constant,
     literal_integer,
     literal_text,
     one_of,
@@ -34,6 +37,10 @@ _STRINGS = Accepts(
     "an array of strings",
     lambda type_: isinstance(type_, model.ArrayType) and (TEXT | NULL).test(type_.element),
 )
+
+_BEYOND_ONE_UNIT = text_form(r"[^\x00-\uFFFC]")
+_MALFORMED, _TAIL_BYTE = text_form(r"\uFFFD"), text_form(r"[\x80-\xBF]")
+_JAVA_STRING = as_java_reads("{0}")
 
 UNPADDED, MASKED = "unpadded char", "masked char"
 """The names of calls whose char holds their argument as it is, until a job or a file pads it."""
@@ -56,10 +63,10 @@ def _java_string(value: Expression) -> Expression:
 
 
 def _single_units(text: Expression) -> list[Expression]:
-    """The condition that Java, which counts an emoji as two characters, counts as Spark does."""
+    """The condition that Java, which counts an emoji as two and a stray byte as one, counts as Spark does."""
     if isinstance(text, Literal):
         return known(all(ord(character) <= 0xFFFF for character in literal_text(text) or ""))
-    return condition("octet_length({0}) = length({0})", text)
+    return condition(f"{{0}} NOT RLIKE {_BEYOND_ONE_UNIT}", text)
 
 
 def _not_empty(text: Expression) -> list[Expression]:
@@ -168,7 +175,25 @@ def _pad(call: Invocation) -> Expression:
 
 @function("character_length char_length", "character_length(string)", "The number of characters.")
 def _character_length(call: Invocation) -> Expression:
-    return Call(INT, "length({0})", takes((TEXT | BYTES, STRING), type_code=WRONG_ARGUMENTS)(call))
+    return Call(
+        INT, f"length({_JAVA_STRING})", takes((TEXT | BYTES, STRING), type_code=WRONG_ARGUMENTS)(call)
+    )
+
+
+@function("length", "length(string)", "The number of characters, or of a binary's bytes.")
+def _length(call: Invocation) -> Expression:
+    (value,) = checked(call, TEXT | BYTES, type_code=WRONG_ARGUMENTS)
+    if value.type != STRING or is_constant(value):
+        return Call(INT, "length({0})", (value,))
+    # Hive counts the bytes that can't be a character's tail.
+    heads = f"regexp_replace(decode(CAST({{0}} AS BINARY), 'ISO-8859-1'), {_TAIL_BYTE}, '')"
+    return Call(INT, f"length(IF({{0}} RLIKE {_MALFORMED}, {heads}, {{0}}))", (value,))
+
+
+@function("octet_length", "octet_length(string)", "The number of bytes, in UTF-8.")
+def _octet_length(call: Invocation) -> Expression:
+    (value,) = checked(call, TEXT | BYTES, type_code=WRONG_ARGUMENTS)
+    return Call(INT, f"octet_length({_JAVA_STRING if value.type == STRING else '{0}'})", (value,))
 
 
 @function("replace", "replace(string, old, new)", "The string with each `old` replaced by `new`.")
@@ -254,16 +279,18 @@ def _format_number(call: Invocation) -> Expression:
 
 
 _ONE_STRING = takes(TEXT, count_code=WRONG_ARGUMENTS, type_code=WRONG_ARGUMENTS)
-_STRING_OR_BINARY = takes(TEXT | BYTES, type_code=WRONG_ARGUMENTS)
 
 native("trim", "trim(string)", "The string without spaces at either end.", _ONE_STRING, STRING)
 native("ltrim", "ltrim(string)", "The string without spaces at its start.", _ONE_STRING, STRING)
 native("rtrim", "rtrim(string)", "The string without spaces at its end.", _ONE_STRING, STRING)
 native(
-    "length", "length(string)", "The number of characters, or of a binary's bytes.", _STRING_OR_BINARY, INT
+    "reverse",
+    "reverse(string)",
+    "The string backwards.",
+    overloads((STRING,)),
+    STRING,
+    f"reverse({_JAVA_STRING})",
 )
-native("octet_length", "octet_length(string)", "The number of bytes, in UTF-8.", _STRING_OR_BINARY, INT)
-native("reverse", "reverse(string)", "The string backwards.", overloads((STRING,)), STRING)
 native("space", "space(n)", "A string of n spaces.", overloads((INT,)), STRING)
 native("repeat", "repeat(string, n)", "The string n times over.", overloads((STRING, INT)), STRING)
 native(

@@ -14,7 +14,8 @@ from hive2spark.syntax.trees import InQuery
 from hive2spark.types.casts import convert
 from hive2spark.types.conversions import comparison_type
 from hive2spark.types.expressions import Call, Expression
-from hive2spark.types.model import BOOLEAN, DOUBLE, is_nested
+from hive2spark.types.model import BOOLEAN, DOUBLE, DecimalType, is_nested
+from hive2spark.udfs.comparisons import comparable
 
 if TYPE_CHECKING:
     from hive2spark.analysis.expressions import Binder
@@ -47,9 +48,13 @@ def bind_subquery(node: exp.Expr, binder: Binder) -> Expression:
     common = comparison_type(value.type, column.type)
     if common is None and (is_nested(value.type) or is_nested(column.type)):
         raise SemanticError(f"IN can't compare {value.type} with {column.type}", code=10016)
+    if isinstance(value.type, DecimalType) and isinstance(column.type, DecimalType):
+        value, candidate = comparable(value, column)
+    else:
+        value, candidate = convert(value, common or DOUBLE), convert(column, common or DOUBLE)
     converted: dict[Column, Expression] = {}
-    member = compilation.stored(convert(column, common or DOUBLE), converted, "member")
-    relation, value = with_values(result.relation, converted), convert(value, common or DOUBLE)
+    member = compilation.stored(candidate, converted, "member")
+    relation = with_values(result.relation, converted)
     members = query(relation, member)
     if _only_truth_matters(node):
         return Call(BOOLEAN, "(({0}) IN {1})", (value, members))

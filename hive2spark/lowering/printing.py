@@ -44,7 +44,7 @@ def _is_unpadded(value: Expression) -> bool:
     """A constant decimal has its own scale, and a computed char its own length, until a job pads them."""
     if isinstance(value.type, DecimalType):
         return is_constant(value)
-    return isinstance(value, Call) and value.name == UNPADDED
+    return isinstance(value, Call) and value.name == UNPADDED and not is_constant(value)
 
 
 def _as_declared(type_: HiveType) -> HiveType:

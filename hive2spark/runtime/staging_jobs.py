@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -35,14 +36,18 @@ def run_together(stagings: Sequence[Staging], engine: Engine) -> list[Staged]:
 
     with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
         jobs = [pool.submit(run, staging) for staging in stagings]
+        pause = _SECONDS_BETWEEN_COUNTS
         try:
             while True:
-                done, running = wait(jobs, _SECONDS_BETWEEN_COUNTS, FIRST_EXCEPTION)
+                done, running = wait(jobs, pause, FIRST_EXCEPTION)
                 results = [job.result() for job in jobs if job in done]
                 if not running:
                     return results
+                started = time.monotonic()
                 for staging in stagings:
                     _check_progress(staging, engine)
+                # Counting thousands of folders is slow, and must stay a small share of the work.
+                pause = max(_SECONDS_BETWEEN_COUNTS, 20 * (time.monotonic() - started))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             while running := {job for job in jobs if not job.done()}:

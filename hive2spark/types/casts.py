@@ -45,7 +45,7 @@ from hive2spark.types.model import (
 )
 from hive2spark.types.nesting import each_element, each_entry, held_fields, members, rebuilt
 from hive2spark.types.sql import fused
-from hive2spark.types.text import serialized, to_text
+from hive2spark.types.text import as_java_reads, serialized, to_text
 
 _IN_SECONDS = "hive.int.timestamp.conversion.in.seconds"
 _CAST_BY_PLAIN_UDF = (BOOLEAN, *INTEGRALS, FLOAT, DOUBLE, STRING)
@@ -165,6 +165,7 @@ def _to_text(value: Expression, target: HiveType) -> Expression:
         differs = "Hive drops a decimal's trailing zeros when it makes it a string"
     if isinstance(target, CharType | VarcharType):
         if not (isinstance(source, CharType | VarcharType) and source.length <= target.length):
+            form = as_java_reads(form) if source in (STRING, BINARY) else form
             form, differs = f"substring({form}, 1, {target.length})", f"Hive cuts text to fit {target}"
         if isinstance(target, CharType):
             form = f"rtrim({form})"

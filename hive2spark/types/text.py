@@ -34,6 +34,12 @@ _JSON_STRING = (
 )
 
 
+def as_java_reads(text: str) -> str:
+    """Java reads each byte that isn't UTF-8 as U+FFFD. Spark would take the next ones for its tail."""
+    nowhere = text_form("^(?!)")
+    return f"regexp_replace({text}, {nowhere}, '')"
+
+
 def printed(value: Expression) -> Expression:
     """What Hive's command line prints for the value (DelimitedJSONSerDe)."""
     return _or_else(_json_or_null(value) if model.is_nested(value.type) else serialized(value), "NULL")

@@ -138,7 +138,8 @@ def test_a_metastore_that_is_down_is_named_with_the_cause(spark):
 
 
 @pytest.mark.parametrize("count", [320, pytest.param(10_000, marks=pytest.mark.full)])
-def test_many_partitions_are_written_in_batches_and_pruned(hive, count, monkeypatch):
+def test_many_partitions_are_written_in_batches_and_pruned(hive, count, monkeypatch, tmp_path):
+    place = f"LOCATION 'file:{tmp_path}/t'" if count > 1000 else ""  # HDFS closes few files a second.
     sizes = {}
     call = Client.call
 
@@ -153,7 +154,7 @@ def test_many_partitions_are_written_in_batches_and_pruned(hive, count, monkeypa
     hive.run(f"""
         SET hive.exec.dynamic.partition.mode=nonstrict;
         SET hive.exec.max.dynamic.partitions={count}; SET hive.exec.max.dynamic.partitions.pernode={count};
-        CREATE TABLE t (id int) PARTITIONED BY (day string, shop int);
+        CREATE TABLE t (id int) PARTITIONED BY (day string, shop int) {place};
         INSERT INTO t PARTITION (day, shop)
         SELECT id, concat('d', id DIV 10), id % 10
         FROM (SELECT posexplode(split(space({count - 1}), ' ')) AS (id, s)) n

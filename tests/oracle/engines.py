@@ -33,9 +33,12 @@ _FAILURE = re.compile(r"^(?:FAILED:|Failed with exception|Exception in).*", re.M
 
 
 def create_tables(samples, folder):
-    """HiveQL for the sample table, and for a table of one row to select constants from."""
+    """HiveQL for the samples, for a copy without -0.0 to join and group, and for one row for constants."""
     statements = []
-    for name, columns, lines in (("samples", samples.columns, samples.lines), ("one", "n int", ["1"])):
+    keyed = [re.sub(r"(?<=\x01)-0\.0(?=\x01)", "0", line) for line in samples.lines]
+    tables = {"samples": samples.lines, "keyed": keyed, "one": ["1"]}
+    for name, lines in tables.items():
+        columns = "n int" if name == "one" else samples.columns
         (folder / name).mkdir(parents=True)
         (folder / name / "data").write_text(
             "\n".join(lines) + "\n", encoding="utf-8", errors="surrogateescape"
@@ -51,7 +54,7 @@ def create_tables(samples, folder):
 def offline_context(session):
     """For compiling many queries without a visit to the metastore for each."""
     catalog = MemoryCatalog()
-    for name in ("samples", "one"):
+    for name in ("samples", "keyed", "one"):
         table = session.context.catalog.table(session.context.database, name)
         catalog.create_table(replace(table, database="default"))
     return Context(catalog, host=session.context.host)

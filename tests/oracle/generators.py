@@ -59,15 +59,15 @@ _INEXACT = re.compile(r"`pow")
 _BY_ROW = "PARTITION BY a_boolean ORDER BY n"
 _FRAMES = ["", "ROWS 2 PRECEDING", "RANGE BETWEEN 5 PRECEDING AND 3 FOLLOWING"]
 _QUERIES_OF_PAIRS = [
-    "SELECT l.n * 100 + r.n x FROM samples l JOIN samples r ON l.{0} = r.{1}",
-    "SELECT {0} x FROM samples UNION ALL SELECT {1} x FROM samples",
-    "SELECT n x FROM samples l WHERE l.{0} IN (SELECT {1} FROM samples)",
+    "SELECT l.n * 100 + r.n x FROM keyed l JOIN keyed r ON l.{0} = r.{1}",
+    "SELECT {0} x FROM keyed UNION ALL SELECT {1} x FROM keyed",
+    "SELECT n x FROM keyed l WHERE l.{0} IN (SELECT {1} FROM keyed)",
 ]
 _QUERIES = [
-    "SELECT DISTINCT {0} x FROM samples",
-    "SELECT count(*) x FROM samples GROUP BY {0}",
-    "SELECT n x, {0} y FROM samples ORDER BY y DESC, x LIMIT 20",
-    "SELECT l.n x FROM samples l LEFT JOIN samples r ON l.{0} <=> r.{0} AND r.n < 9 WHERE r.n IS NULL",
+    "SELECT DISTINCT {0} x FROM keyed",
+    "SELECT count(*) x FROM keyed GROUP BY {0}",
+    "SELECT n x, {0} y FROM keyed ORDER BY y DESC, x LIMIT 20",
+    "SELECT l.n x FROM keyed l LEFT JOIN keyed r ON l.{0} <=> r.{0} AND r.n < 9 WHERE r.n IS NULL",
 ]
 _TABLE_FUNCTIONS = {
     "explode(a_strings)": "v",

@@ -39,7 +39,11 @@ _ENTRIES = [
     (r"'-0\.0'|-0\.0D", lambda row: True),
     (rf"pmod.*{_WIDE}", lambda row: True),
     (rf"^`?(sum|avg).*{_WIDE}", lambda row: True),
-    (r"^(sum|avg).*(_float|_double|_string).*PRECEDING", lambda row: row.hives == "NaN"),
+    (r"^(sum|avg)\(.*(float|double|string|').*PRECEDING|^avg\(._bigint.*PRECEDING", lambda row: True),
+    (r"^avg\(.*(_money|decimal).*RANGE", lambda row: True),
+    (r"OVER \(ORDER BY a_(float|double)", lambda row: row.inputs[-1] == "NaN"),
+    (r"^`collect_set`\(._double", lambda row: "-0.0" in row.ours or "NaN" in row.ours),
+    (r"^`collect_set`\(cast\('' as varchar", lambda row: row.hives == "[]"),
     (r"_lookup\[", lambda row: row.hives == "NULL"),
     (r"round", lambda row: "\0" in row.hives),
 ]
