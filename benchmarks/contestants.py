@@ -18,7 +18,7 @@ from private_server import HIVE2SPARK, Home
 
 from hive2spark.home import spark_home
 from hive2spark.preparation import Preparation
-from hive2spark.runtime.jvm_tuning import local_options, sharing_options
+from hive2spark.runtime.startup.jvm_tuning import local_options, sharing_options
 from hive2spark.settings.profiles import profile
 
 NAMES = ("hive2spark", "server", "spark-sql", "spark-sql-tuned")

@@ -30,7 +30,7 @@ _numbers = itertools.count()
 @pytest.fixture(scope="session")
 def hive_spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSession]:
     """A local Spark with a metastore and a warehouse in a temporary folder, whatever hive-site.xml says."""
-    from hive2spark.runtime.derby import derby_url
+    from hive2spark.runtime.startup.derby import derby_url
     from hive2spark.session import HiveSession
 
     home = tmp_path_factory.mktemp("home")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from hive2spark import HiveSession
-from hive2spark.runtime.gateway import stop_jvm
-from hive2spark.runtime.metastore_client import hive_conf
-from hive2spark.runtime.metastore_database import create_embedded
+from hive2spark.runtime.metastore.client import hive_conf
+from hive2spark.runtime.metastore.database import create_embedded
+from hive2spark.runtime.startup.gateway import stop_jvm
 
 _ROWS = 40_000  # Too many for the plans that small inputs get.
 

@@ -100,10 +100,10 @@ class SessionState:
             return start_over_connect(self._spark or str(self._remote), self.settings)
         from concurrent.futures import ThreadPoolExecutor
 
-        from hive2spark.runtime import launch
         from hive2spark.runtime.engine import Engine
-        from hive2spark.runtime.executors import check_executors
         from hive2spark.runtime.failures import as_hive_errors
+        from hive2spark.runtime.startup import launch
+        from hive2spark.runtime.startup.executors import check_executors
 
         paths = Paths(current_folder=self.folder, mappings=self.mappings)
         with as_hive_errors(), ThreadPoolExecutor() as pool:

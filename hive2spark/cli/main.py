@@ -40,7 +40,7 @@ def run_command(command: Callable[[Sequence[str]], int], arguments: Sequence[str
     try:
         return exit_code_of(command, arguments)
     finally:
-        if gateway := sys.modules.get("hive2spark.runtime.gateway"):
+        if gateway := sys.modules.get("hive2spark.runtime.startup.gateway"):
             gateway.stop_jvm()
 
 

@@ -12,7 +12,7 @@ def main(arguments: Sequence[str]) -> int:
     parser = Parser("recover")
     parser.add_session_options()
     with open_session(parser.parse_args(arguments)) as state:
-        from hive2spark.runtime.recovery import recover_all
+        from hive2spark.runtime.writing.recovery import recover_all
 
         engine = state.jvm_engine("recover")
         with engine.running():

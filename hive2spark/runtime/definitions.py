@@ -10,12 +10,12 @@ from hive2spark.errors import ExecutionError
 from hive2spark.plan import definitions as steps
 from hive2spark.runtime.dispatch import execute
 from hive2spark.runtime.files import is_within
-from hive2spark.runtime.guards import refuse_if_any_protected, refuse_if_protected
 from hive2spark.runtime.jvm import java_class
-from hive2spark.runtime.metastore_client import TRASH_INTERVAL
-from hive2spark.runtime.recovery import settle
+from hive2spark.runtime.metastore.client import TRASH_INTERVAL
 from hive2spark.runtime.spark_caches import forget
 from hive2spark.runtime.transactional.definitions import apply_transactional, concerns_transactions
+from hive2spark.runtime.writing.guards import refuse_if_any_protected, refuse_if_protected
+from hive2spark.runtime.writing.recovery import settle
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

@@ -4,12 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import singledispatch
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hive2spark.plan.base import Step
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
+
+_MODULES = (
+    *("definitions", "functions", "results", "upkeep"),
+    *("writing.concatenation", "writing.inserts", "writing.loading", "writing.transfers"),
+    *("transactional.compaction", "transactional.monitoring", "transactional.row_changes"),
+)
+
+
+def register_steps() -> None:
+    for name in _MODULES:
+        import_module(f"hive2spark.runtime.{name}")
 
 
 @singledispatch

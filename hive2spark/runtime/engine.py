@@ -6,13 +6,10 @@ import threading
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
-from pkgutil import iter_modules
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-import hive2spark.runtime
 from hive2spark.catalog.model import Resource
 from hive2spark.catalog.temporary import WithTemporaryTables
 from hive2spark.context import Context
@@ -22,17 +19,17 @@ from hive2spark.plan.base import Step
 from hive2spark.plan.queries import Query, Select
 from hive2spark.runtime import jvm
 from hive2spark.runtime.dialect import DIALECT
-from hive2spark.runtime.dispatch import execute
-from hive2spark.runtime.executors import are_remote
+from hive2spark.runtime.dispatch import execute, register_steps
 from hive2spark.runtime.failures import as_hive_errors
 from hive2spark.runtime.files import Files
 from hive2spark.runtime.functions import register_routines
 from hive2spark.runtime.host import SparkHost
-from hive2spark.runtime.metastore import Metastore
+from hive2spark.runtime.metastore.catalog import Metastore
+from hive2spark.runtime.reading.scans import scan_views
 from hive2spark.runtime.reserve import Reserve
 from hive2spark.runtime.resources import add_resource
-from hive2spark.runtime.scans import scan_views
 from hive2spark.runtime.sizing import SHUFFLE_WIDTH, input_size, settings_for_size, shuffle_width
+from hive2spark.runtime.startup.executors import are_remote
 from hive2spark.settings.keys import spark_settings
 from hive2spark.settings.store import Settings
 from hive2spark.types.model import Field
@@ -53,8 +50,7 @@ class Engine:
                 "This SparkSession has no Hive support",
                 hint="Build it with SparkSession.builder.enableHiveSupport(), or use HiveSession().",
             )
-        for module in iter_modules(hive2spark.runtime.__path__):
-            import_module(f"hive2spark.runtime.{module.name}")  # They register their steps.
+        register_steps()
         jvm.remember_pysparks_classes()
         self.user_spark = user_spark
         self._reserve = reserve

@@ -10,7 +10,7 @@ from typing import Any
 from py4j.protocol import Py4JError
 from pyspark.sql import SparkSession
 
-from hive2spark.runtime.metastore_client import TRASH_INTERVAL, Client
+from hive2spark.runtime.metastore.client import TRASH_INTERVAL, Client
 
 _MOST_IDLE_SESSIONS = 8
 _SCHEDULER_POOLS = 64

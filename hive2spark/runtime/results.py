@@ -14,9 +14,9 @@ from hive2spark.plan.queries import Explain, Select, queries_in
 from hive2spark.quoting import quote_text
 from hive2spark.runtime import jvm
 from hive2spark.runtime.dispatch import execute
-from hive2spark.runtime.hive_writer import job_options, make_job_folders
 from hive2spark.runtime.sizing import SMALL_INPUT_BYTES, input_size
 from hive2spark.runtime.streams import chunks
+from hive2spark.runtime.writing.hive_writer import job_options, make_job_folders
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

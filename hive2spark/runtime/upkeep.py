@@ -13,10 +13,10 @@ from hive2spark.errors import ExecutionError
 from hive2spark.plan.definitions import CheckPartitions, GatherStatistics, ShowTableStatus
 from hive2spark.plan.queries import Query
 from hive2spark.runtime.dispatch import execute
-from hive2spark.runtime.ledger import add_in_batches
-from hive2spark.runtime.recovery import settle
 from hive2spark.runtime.transactional.definitions import import_partitions
 from hive2spark.runtime.transactional.reading import file_sizes
+from hive2spark.runtime.writing.ledger import add_in_batches
+from hive2spark.runtime.writing.recovery import settle
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

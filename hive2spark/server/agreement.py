@@ -9,9 +9,9 @@ from pathlib import Path
 from zoneinfo import TZPATH
 
 from hive2spark.paths import Paths, split_location
-from hive2spark.runtime import derby
-from hive2spark.runtime.launch import CONNECTION_PREFIXES
 from hive2spark.runtime.reserve import Reserve
+from hive2spark.runtime.startup import derby
+from hive2spark.runtime.startup.launch import CONNECTION_PREFIXES
 from hive2spark.server.channel import server_folder
 from hive2spark.settings.keys import SPARK_TUNING_PREFIXES
 from hive2spark.settings.table import KEYS, Effect

@@ -24,7 +24,7 @@ from hive2spark.plan.base import Plan
 from hive2spark.plan.queries import queries_in
 from hive2spark.plan.writes import Load
 from hive2spark.runtime.engine import Engine
-from hive2spark.runtime.executors import are_remote
+from hive2spark.runtime.startup.executors import are_remote
 from hive2spark.script.commands import Command
 from hive2spark.server.agreement import Agreement
 from hive2spark.server.channel import Channel, Message

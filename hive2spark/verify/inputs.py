@@ -6,8 +6,8 @@ import json
 
 from hive2spark.catalog.protocol import Catalog
 from hive2spark.errors import HiveError
-from hive2spark.runtime.export_metadata import METADATA_FILE, metadata_of, read_metadata
 from hive2spark.runtime.files import Files, parent_of
+from hive2spark.runtime.writing.export_metadata import METADATA_FILE, metadata_of, read_metadata
 from hive2spark.verify.mirror import Layer
 from hive2spark.verify.sandbox import Sandbox
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from hive2spark.paths import join_location, split_location
 from hive2spark.runtime.files import Files, is_within, parent_of
-from hive2spark.runtime.journal import WORK_FOLDER
+from hive2spark.runtime.writing.journal import WORK_FOLDER
 
 
 @dataclass(frozen=True)

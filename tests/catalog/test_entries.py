@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from hive2spark.catalog.model import Storage, Table, TableKind
 from hive2spark.catalog.spark_properties import properties_after_change
-from hive2spark.runtime import metastore_entries as entries
-from hive2spark.runtime.metastore_thrift import decode, encode
+from hive2spark.runtime.metastore import entries
+from hive2spark.runtime.metastore.thrift import decode, encode
 from hive2spark.types.model import BIGINT, INT, Field
 
 TABLE = Table("d", "t", TableKind.MANAGED, Storage((Field("a", INT),), "file:/t"), properties={"old": "1"})

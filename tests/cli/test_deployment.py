@@ -10,8 +10,8 @@ import pytest
 
 from hive2spark.errors import HiveError
 from hive2spark.paths import Paths
-from hive2spark.runtime import launch
-from hive2spark.runtime.executors import check_executors
+from hive2spark.runtime.startup import launch
+from hive2spark.runtime.startup.executors import check_executors
 from hive2spark.script.foresight import job_settings
 from hive2spark.script.positions import Script
 from hive2spark.script.variables import Variables
@@ -21,8 +21,9 @@ from hive2spark.settings.yarn import job_conf
 IMPORT_ALL = """
 import importlib, pkgutil
 import hive2spark.cli.submitted, hive2spark.cli.scripts, hive2spark.lowering, hive2spark.runtime as runtime
-for module in pkgutil.iter_modules(runtime.__path__):
-    importlib.import_module(f"hive2spark.runtime.{module.name}")
+for module in pkgutil.walk_packages(runtime.__path__, "hive2spark.runtime."):
+    if ".connect" not in module.name:
+        importlib.import_module(module.name)
 print(hive2spark.settings.profiles.profile("yarn")["spark.yarn.maxAppAttempts"])
 """
 

@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from hive2spark.errors import HiveError
-from hive2spark.runtime import derby
+from hive2spark.runtime.startup import derby
 
 
 def test_help_imports_neither_spark_nor_the_compiler(command):

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 
 from hive2spark import HiveError, HiveSession
-from hive2spark.runtime import locks
-from hive2spark.runtime.publisher import Publisher
+from hive2spark.runtime.writing import locks
+from hive2spark.runtime.writing.publisher import Publisher
 from tests.writes.shop import Death, Fuse, die
 
 

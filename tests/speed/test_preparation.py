@@ -8,8 +8,8 @@ import pytest
 from hive2spark import preparation
 from hive2spark.errors import HiveError
 from hive2spark.preparation import Preparation, prepared
-from hive2spark.runtime import derby
-from hive2spark.runtime.jvm_tuning import local_options, sharing_options
+from hive2spark.runtime.startup import derby
+from hive2spark.runtime.startup.jvm_tuning import local_options, sharing_options
 
 
 @pytest.fixture

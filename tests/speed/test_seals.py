@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from hive2spark.lowering import compile_statement
-from hive2spark.runtime.sources import find_sources
+from hive2spark.runtime.reading.sources import find_sources
 
 
 def scan_of(hive, query):

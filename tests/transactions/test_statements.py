@@ -6,7 +6,7 @@ import pytest
 
 from hive2spark.catalog.fencing import FENCE
 from hive2spark.runtime.jars import fetch_jar
-from hive2spark.runtime.metastore_entries import TABLE_STORAGE
+from hive2spark.runtime.metastore.entries import TABLE_STORAGE
 from tests.transactions.tables import ACID, INSERT_ONLY, MANUAL, acid
 
 

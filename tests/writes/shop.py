@@ -11,10 +11,10 @@ from pathlib import Path
 from hive2spark.catalog.model import Partition, Storage, Table, TableKind
 from hive2spark.catalog.partition_names import partition_values
 from hive2spark.runtime.files import Files
-from hive2spark.runtime.journal import Destination
-from hive2spark.runtime.ledger import CatalogLedger
-from hive2spark.runtime.publisher import Publisher
-from hive2spark.runtime.publishing import Batch, Delivery, Publication
+from hive2spark.runtime.writing.journal import Destination
+from hive2spark.runtime.writing.ledger import CatalogLedger
+from hive2spark.runtime.writing.publisher import Publisher
+from hive2spark.runtime.writing.publishing import Batch, Delivery, Publication
 from hive2spark.types.model import STRING, Field
 
 OLD = {

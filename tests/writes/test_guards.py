@@ -11,7 +11,7 @@ from hive2spark.context import Context
 from hive2spark.errors import SemanticError
 from hive2spark.paths import Paths
 from hive2spark.runtime.files import Files
-from hive2spark.runtime.guards import refuse_if_protected
+from hive2spark.runtime.writing.guards import refuse_if_protected
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 
 from hive2spark import HiveSession
 from hive2spark.errors import ExecutionError
-from hive2spark.runtime import locks
+from hive2spark.runtime.writing import locks
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hive2spark.runtime import staging
+from hive2spark.runtime.writing import staging
 
 pytestmark = pytest.mark.usefixtures("people")
 

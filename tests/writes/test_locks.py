@@ -2,7 +2,7 @@ import threading
 import time
 
 from hive2spark.runtime.files import Files
-from hive2spark.runtime.locks import locked
+from hive2spark.runtime.writing.locks import locked
 
 FILES = Files(None, None)
 

@@ -14,9 +14,9 @@ import pytest
 
 from hive2spark.errors import ExecutionError, HiveError
 from hive2spark.runtime.files import Files
-from hive2spark.runtime.journal import Destination
-from hive2spark.runtime.publishing import Batch, Delivery, Publication
-from hive2spark.runtime.recovery import recover
+from hive2spark.runtime.writing.journal import Destination
+from hive2spark.runtime.writing.publishing import Batch, Delivery, Publication
+from hive2spark.runtime.writing.recovery import recover
 from tests.writes import shop as shop_module
 from tests.writes.shop import NEW, OLD, ROOTS, Death, Fuse, Shop, die, fail
 

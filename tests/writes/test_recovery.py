@@ -2,8 +2,8 @@
 
 import pytest
 
-from hive2spark.runtime.publisher import Publisher
-from hive2spark.runtime.recovery import recover_all
+from hive2spark.runtime.writing.publisher import Publisher
+from hive2spark.runtime.writing.recovery import recover_all
 from tests.writes.shop import Death, Fuse, die
 
 pytestmark = pytest.mark.usefixtures("people")

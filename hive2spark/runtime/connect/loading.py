@@ -20,7 +20,7 @@ from hive2spark.plan.writes import Load
 from hive2spark.runtime.connect.delimited import Delimited, parsed
 from hive2spark.runtime.connect.failures import refusal
 from hive2spark.runtime.connect.writing import check_target, commit
-from hive2spark.runtime.layouts import with_leaves
+from hive2spark.runtime.reading.layouts import with_leaves
 from hive2spark.types.expressions import Reference
 from hive2spark.types.model import STRING, Field, StructType
 from hive2spark.types.sql import to_sql

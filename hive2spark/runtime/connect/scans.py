@@ -16,7 +16,7 @@ from hive2spark.runtime.connect import ddl, partitions
 from hive2spark.runtime.connect.entries import Entry, Source
 from hive2spark.runtime.connect.failures import refusal
 from hive2spark.runtime.connect.sessions import hand_over
-from hive2spark.runtime.layouts import with_leaves
+from hive2spark.runtime.reading.layouts import with_leaves
 from hive2spark.types import model
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Reference

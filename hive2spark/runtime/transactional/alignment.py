@@ -12,13 +12,13 @@ from pyspark.sql import DataFrame
 
 from hive2spark.catalog.model import Table
 from hive2spark.errors import ExecutionError
-from hive2spark.runtime.destinations import location_of
-from hive2spark.runtime.sources import places_of
+from hive2spark.runtime.reading.sources import places_of
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.delta_log import DataFile, Snapshot
 from hive2spark.runtime.transactional.importing import import_folders, raw_scan
 from hive2spark.runtime.transactional.registry import Claim, LockType
 from hive2spark.runtime.transactional.transaction import Transaction
+from hive2spark.runtime.writing.destinations import location_of
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

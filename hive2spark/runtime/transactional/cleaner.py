@@ -9,11 +9,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from hive2spark.catalog.model import Table
-from hive2spark.runtime.destinations import location_of
 from hive2spark.runtime.files import Entry
 from hive2spark.runtime.transactional.delta_folder import delta_files
 from hive2spark.runtime.transactional.delta_log import Snapshot
 from hive2spark.runtime.transactional.registry import Registry
+from hive2spark.runtime.writing.destinations import location_of
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

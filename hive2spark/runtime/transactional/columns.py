@@ -15,7 +15,7 @@ from hive2spark.catalog.partition_names import DEFAULT_PARTITION, partition_name
 from hive2spark.errors import ExecutionError, UnsupportedError
 from hive2spark.quoting import quote_name, quote_text
 from hive2spark.runtime import jvm
-from hive2spark.runtime.layouts import with_leaves
+from hive2spark.runtime.reading.layouts import with_leaves
 from hive2spark.runtime.transactional.delta_log import Commit, Json, Key, Snapshot
 from hive2spark.runtime.transactional.leaves import each_leaf
 from hive2spark.types.casts import convert

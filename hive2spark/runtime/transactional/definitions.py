@@ -15,9 +15,7 @@ from hive2spark.errors import ExecutionError, UnsupportedError
 from hive2spark.plan import definitions as steps
 from hive2spark.plan.writes import require_writable
 from hive2spark.quoting import quote_text
-from hive2spark.runtime.destinations import location_of, new_storage
-from hive2spark.runtime.recovery import is_being_written
-from hive2spark.runtime.sources import Source, places_of
+from hive2spark.runtime.reading.sources import Source, places_of
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.alignment import begin, stage_alignment, stored_rows
 from hive2spark.runtime.transactional.delta_folder import (
@@ -32,6 +30,8 @@ from hive2spark.runtime.transactional.inserts import new_table
 from hive2spark.runtime.transactional.migration_notes import discard_old_folder, refuse_if_left_behind
 from hive2spark.runtime.transactional.registry import STATE_FOLDER, Claim, LockType, Ticket
 from hive2spark.runtime.transactional.transaction import Transaction, listed_partitions
+from hive2spark.runtime.writing.destinations import location_of, new_storage
+from hive2spark.runtime.writing.recovery import is_being_written
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

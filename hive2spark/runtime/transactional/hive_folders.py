@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hive2spark.catalog.model import Holding, Table
 from hive2spark.errors import ExecutionError
-from hive2spark.runtime.sources import Source
+from hive2spark.runtime.reading.sources import Source
 from hive2spark.runtime.transactional import hive_layout
 from hive2spark.runtime.transactional.hive_layout import Folder, Part, Validity
 from hive2spark.runtime.transactional.hive_transactions import validity_of

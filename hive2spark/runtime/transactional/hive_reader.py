@@ -24,13 +24,13 @@ from hive2spark.paths import split_location
 from hive2spark.plan.queries import FILE_NAME, Scan, column_name
 from hive2spark.quoting import quote_name
 from hive2spark.runtime import jvm
-from hive2spark.runtime.file_scans import no_rows, read_sources
 from hive2spark.runtime.files import Entry
-from hive2spark.runtime.layouts import decoded_path, partition_key, view_columns, with_leaves
-from hive2spark.runtime.native_reader import ORC_FORMAT, file_frame
-from hive2spark.runtime.serde_rdd import rdd_frame
+from hive2spark.runtime.reading.file_scans import no_rows, read_sources
+from hive2spark.runtime.reading.layouts import decoded_path, partition_key, view_columns, with_leaves
+from hive2spark.runtime.reading.native_reader import ORC_FORMAT, file_frame
+from hive2spark.runtime.reading.serde_rdd import rdd_frame
+from hive2spark.runtime.reading.sources import Source
 from hive2spark.runtime.sizing import SMALL_INPUT_BYTES
-from hive2spark.runtime.sources import Source
 from hive2spark.runtime.transactional.hive_folders import AcidState
 from hive2spark.runtime.transactional.hive_layout import Part, Unfinished, Validity
 from hive2spark.runtime.transactional.leaves import each_leaf

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from hive2spark.catalog.model import Table
 from hive2spark.errors import ExecutionError
-from hive2spark.runtime.metastore_hive3 import valid_write_ids
-from hive2spark.runtime.metastore_thrift import Struct
+from hive2spark.runtime.metastore.hive3 import valid_write_ids
+from hive2spark.runtime.metastore.thrift import Struct
 from hive2spark.runtime.transactional.hive_layout import Validity
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from pyspark.sql import DataFrame
 
 from hive2spark.catalog.model import Table
 from hive2spark.plan.queries import Scan, column_name
-from hive2spark.runtime.file_scans import read_sources
-from hive2spark.runtime.sources import Source
+from hive2spark.runtime.reading.file_scans import read_sources
+from hive2spark.runtime.reading.sources import Source
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.delta_folder import delta_files
 from hive2spark.runtime.transactional.hive_folders import AcidState, acid_state

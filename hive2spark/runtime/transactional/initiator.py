@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from hive2spark.catalog.model import Table
 from hive2spark.errors import HiveError, SemanticError
-from hive2spark.runtime.destinations import location_of
 from hive2spark.runtime.failures import as_hive_errors
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.cleaner import clean
@@ -19,6 +18,7 @@ from hive2spark.runtime.transactional.compaction_history import History
 from hive2spark.runtime.transactional.delta_log import DataFile, Key, Snapshot
 from hive2spark.runtime.transactional.monitoring import delta_tables
 from hive2spark.runtime.transactional.transaction import TRANSACTION_TAG, Transaction
+from hive2spark.runtime.writing.destinations import location_of
 from hive2spark.settings.store import Settings
 
 if TYPE_CHECKING:

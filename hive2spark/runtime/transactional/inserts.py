@@ -13,10 +13,8 @@ from hive2spark.catalog.model import Table
 from hive2spark.errors import ExecutionError, SemanticError
 from hive2spark.plan.writes import DirectoryTarget, Output, TableTarget, Truncate
 from hive2spark.quoting import quote_text
-from hive2spark.runtime.destinations import location_of
 from hive2spark.runtime.files import Entry
-from hive2spark.runtime.partition_limits import check_partitions
-from hive2spark.runtime.sources import Source
+from hive2spark.runtime.reading.sources import Source
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.alignment import begin
 from hive2spark.runtime.transactional.delta_log import Key
@@ -24,6 +22,8 @@ from hive2spark.runtime.transactional.importing import import_files
 from hive2spark.runtime.transactional.initiator import Initiator
 from hive2spark.runtime.transactional.registry import Claim, LockType
 from hive2spark.runtime.transactional.transaction import Transaction, retried
+from hive2spark.runtime.writing.destinations import location_of
+from hive2spark.runtime.writing.partition_limits import check_partitions
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

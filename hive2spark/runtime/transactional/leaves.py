@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from hive2spark.runtime.layouts import with_leaves
+from hive2spark.runtime.reading.layouts import with_leaves
 from hive2spark.types.expressions import Expression
 from hive2spark.types.model import VOID, ArrayType, HiveType, MapType, StructType
 from hive2spark.types.nesting import Rule, each_element, each_entry, members, rebuilt

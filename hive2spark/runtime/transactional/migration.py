@@ -14,8 +14,7 @@ from hive2spark.catalog.model import Holding, Partition, Table, TableKind
 from hive2spark.catalog.partition_names import partition_name
 from hive2spark.catalog.statistics import without_counts
 from hive2spark.errors import ExecutionError
-from hive2spark.runtime.destinations import location_of
-from hive2spark.runtime.sources import find_sources, places_of
+from hive2spark.runtime.reading.sources import find_sources, places_of
 from hive2spark.runtime.transactional import columns, migration_notes
 from hive2spark.runtime.transactional.alignment import begin, stored_rows
 from hive2spark.runtime.transactional.delta_log import Snapshot
@@ -25,6 +24,7 @@ from hive2spark.runtime.transactional.importing import acid_rows, plain_rows, ra
 from hive2spark.runtime.transactional.migration_notes import Note
 from hive2spark.runtime.transactional.registry import Claim, LockType, Ticket
 from hive2spark.runtime.transactional.transaction import BASE_TAGS, Transaction, add_partitions
+from hive2spark.runtime.writing.destinations import location_of
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

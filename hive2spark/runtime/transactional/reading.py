@@ -13,17 +13,17 @@ from hive2spark.catalog.model import Table
 from hive2spark.errors import UnsupportedError
 from hive2spark.plan.queries import FILE_NAME, Scan, SplitSample, column_name
 from hive2spark.plan.transactions import ROW_IDENTITY, without_row_identity
-from hive2spark.runtime.destinations import location_of
-from hive2spark.runtime.file_scans import no_rows
-from hive2spark.runtime.layouts import decoded_path
+from hive2spark.runtime.reading.file_scans import no_rows
+from hive2spark.runtime.reading.layouts import decoded_path
+from hive2spark.runtime.reading.sources import places_of, wanted_partitions
 from hive2spark.runtime.sizing import SMALL_INPUT_BYTES
-from hive2spark.runtime.sources import places_of, wanted_partitions
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.alignment import created_snapshot
 from hive2spark.runtime.transactional.delta_log import DataFile, Snapshot
 from hive2spark.runtime.transactional.hive_folders import acid_state
 from hive2spark.runtime.transactional.hive_reader import read_acid
 from hive2spark.runtime.transactional.hive_transactions import validity_of
+from hive2spark.runtime.writing.destinations import location_of
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

@@ -19,10 +19,10 @@ from hive2spark.catalog.model import Storage, Table, TableKind
 from hive2spark.errors import SemanticError
 from hive2spark.plan.queries import Scan, column_name
 from hive2spark.quoting import quote_text
-from hive2spark.runtime.file_scans import read_sources
 from hive2spark.runtime.files import Entry
-from hive2spark.runtime.layouts import with_leaves
-from hive2spark.runtime.sources import Source
+from hive2spark.runtime.reading.file_scans import read_sources
+from hive2spark.runtime.reading.layouts import with_leaves
+from hive2spark.runtime.reading.sources import Source
 from hive2spark.types import model
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Literal, Reference

@@ -23,7 +23,7 @@ from hive2spark.errors import ExecutionError
 from hive2spark.runtime import jvm
 from hive2spark.runtime.disks import local_path
 from hive2spark.runtime.files import Files, is_local, parent_of
-from hive2spark.runtime.locks import LOCK_LIFETIME, Lease, locked, take_lease
+from hive2spark.runtime.writing.locks import LOCK_LIFETIME, Lease, locked, take_lease
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

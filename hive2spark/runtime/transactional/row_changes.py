@@ -12,7 +12,6 @@ from pyspark.sql import functions as F
 from hive2spark.errors import JobError
 from hive2spark.plan.transactions import ADDS, IDENTITY, REMOVES, ChangeRows
 from hive2spark.runtime.dispatch import execute
-from hive2spark.runtime.partition_limits import check_partitions
 from hive2spark.runtime.sizing import input_size
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.alignment import begin
@@ -20,6 +19,7 @@ from hive2spark.runtime.transactional.initiator import Initiator
 from hive2spark.runtime.transactional.reading import one_version_each
 from hive2spark.runtime.transactional.registry import Claim, LockType
 from hive2spark.runtime.transactional.transaction import Transaction, retried
+from hive2spark.runtime.writing.partition_limits import check_partitions
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

@@ -14,13 +14,13 @@ from pyspark.sql import DataFrame
 from hive2spark.catalog.model import Partition, Table
 from hive2spark.catalog.partition_names import partition_values
 from hive2spark.errors import ExecutionError
-from hive2spark.runtime.destinations import location_of, new_storage
-from hive2spark.runtime.ledger import add_in_batches
-from hive2spark.runtime.staging import ONE_TASK_INPUT
 from hive2spark.runtime.transactional import columns
 from hive2spark.runtime.transactional.delta_folder import undo_first_commit
 from hive2spark.runtime.transactional.delta_log import Commit, ConflictError, DataFile, Key, Snapshot
 from hive2spark.runtime.transactional.registry import Claim, Ticket
+from hive2spark.runtime.writing.destinations import location_of, new_storage
+from hive2spark.runtime.writing.ledger import add_in_batches
+from hive2spark.runtime.writing.staging import ONE_TASK_INPUT
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine

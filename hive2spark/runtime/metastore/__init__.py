@@ -1,0 +1,1 @@
+"""Hive's metastore, through Hive's own client."""

@@ -1,0 +1,82 @@
+"""Any table's files through Hive's own InputFormat and SerDe."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pyspark.sql import DataFrame
+
+from hive2spark.catalog.formats import COLUMNAR_SERDE, LAZY_SIMPLE_SERDE
+from hive2spark.errors import UnsupportedError
+from hive2spark.plan.queries import Scan
+from hive2spark.quoting import quote_name
+from hive2spark.runtime.reading.layouts import Layout, view_columns, with_leaves
+from hive2spark.runtime.reading.line_skipping import counts_lines, without_skipped_lines
+from hive2spark.runtime.reading.serde_rdd import serde_frame
+from hive2spark.runtime.reading.sources import Source
+from hive2spark.runtime.serdes import available_class
+from hive2spark.types.casts import convert
+from hive2spark.types.expressions import Call, Expression, Reference
+from hive2spark.types.model import STRING, TIMESTAMP, CharType, Field, HiveType, UnionType
+from hive2spark.types.sql import to_sql
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+
+def read_with_serde(scan: Scan, layout: Layout, sources: Sequence[Source], engine: Engine) -> DataFrame:
+    layout = replace(layout, serde=available_class(layout.serde, engine))
+    available_class(layout.input_format, engine)
+    declared = scan.table.storage.columns
+    used = [position for position in scan.columns if position < len(declared)]
+    for position in used:
+        _refuse_unions(declared[position], scan)
+
+    # Spark would cut a timestamp's nanoseconds without a word. It gets the text, and our cast refuses them.
+    raw_text = {position for position in used if _is_plain_text_timestamp(position, layout, scan)}
+    stored = [replace(it, type=STRING) if i in raw_text else it for i, it in enumerate(layout.columns)]
+    wanted = [
+        replace(it, type=_timestamps_as_text(it.type)) if i in used else it for i, it in enumerate(declared)
+    ]
+
+    def data_column(position: int) -> str:
+        column = wanted[position]
+        value: Expression = Reference(with_leaves(column.type, _padded), quote_name(column.name))
+        if position in raw_text:  # Unlike a cast, LazyTimestamp takes no date without a time.
+            value = Call(STRING, "IF(contains(trim({0}), ' '), {0}, NULL)", (value,))
+        return to_sql(convert(value, declared[position].type))
+
+    by_line = counts_lines(layout, sources)
+    if by_line or scan.ordered:  # A local folder is listed in no order.
+        sources = [single for source in sources for single in source.one_per_file()]
+    frame = serde_frame(replace(layout, columns=tuple(stored)), wanted, used, sources, engine)
+    if by_line:
+        frame = without_skipped_lines(frame, layout, sources, engine)
+    return frame.selectExpr(*view_columns(scan, data_column))
+
+
+def _is_plain_text_timestamp(position: int, layout: Layout, scan: Scan) -> bool:
+    """Whether the field can be read as it stands, with no slow round trip through a Timestamp."""
+    return (
+        layout.serde in (LAZY_SIMPLE_SERDE, COLUMNAR_SERDE)
+        and not layout.property("timestamp.formats")
+        and position < len(layout.columns)
+        and layout.columns[position].type == scan.table.columns[position].type == TIMESTAMP
+    )
+
+
+def _timestamps_as_text(type_: HiveType) -> HiveType:
+    return with_leaves(type_, lambda leaf: STRING if leaf == TIMESTAMP else leaf)
+
+
+def _padded(type_: HiveType) -> HiveType:
+    return STRING if isinstance(type_, CharType) else type_
+
+
+def _refuse_unions(column: Field, scan: Scan) -> None:
+    if with_leaves(column.type, lambda leaf: STRING if isinstance(leaf, UnionType) else leaf) != column.type:
+        raise UnsupportedError(
+            f"Column {column.name} of {scan.table.qualified_name} holds a uniontype, which Spark can't read"
+        )

@@ -1,0 +1,200 @@
+"""Starting Spark: with no set-up, from hive-site.xml and --hiveconf, or inside spark-submit."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import sys
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from py4j.protocol import Py4JError
+from pyspark import SparkConf
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from hive2spark.errors import HiveError
+from hive2spark.home import home_folder, spark_home
+from hive2spark.paths import Paths
+from hive2spark.preparation import Preparation, prepared
+from hive2spark.runtime import jvm
+from hive2spark.runtime.metastore.client import boot_embedded
+from hive2spark.runtime.startup import derby
+from hive2spark.runtime.startup.executors import in_drivers_zone, is_local_master
+from hive2spark.runtime.startup.gateway import is_attached, start_jvm
+from hive2spark.runtime.startup.jvm_tuning import local_options, sharing_options
+from hive2spark.settings.keys import AUTHORIZATION_KEY, CONNECTION_KEYS, check_value
+from hive2spark.settings.profiles import profile, spark_properties
+from hive2spark.settings.secrets import redact
+from hive2spark.settings.site import find_file
+from hive2spark.settings.store import Settings
+from hive2spark.settings.yarn import job_conf
+
+_HADOOP = "spark.hadoop."
+_DATABASE_URL = f"{_HADOOP}javax.jdo.option.ConnectionURL"
+_THRIFT_URIS = f"{_HADOOP}hive.metastore.uris"
+_HIVE_WAREHOUSE = f"{_HADOOP}hive.metastore.warehouse.dir"
+_WAREHOUSE = "spark.sql.warehouse.dir"
+_DATABASE_KEY = re.compile(r"spark\.hadoop\.(javax\.jdo|datanucleus)\.")
+
+# The other keys belong to statements: they must not outlive a `set` or a `reset` in Hadoop's configuration.
+CONNECTION_PREFIXES = (
+    *("hive.metastore.", "hive.hmshandler.", "hive.warehouse.", "javax.jdo.", "datanucleus."),
+    *("fs.", "dfs.", "hadoop.", "yarn.", "ipc.", "io.compression."),
+)
+
+
+def start_spark(
+    settings: Settings, paths: Paths, environment: Mapping[str, str], foreseen: Mapping[str, str]
+) -> SparkSession:
+    """The process's Spark session. One that is already running is used as it is.
+
+    `foreseen` has the job's name, queue and memory, where the script is about to set them.
+    """
+    if (running := SparkSession._instantiatedSession) is not None and running._sc._jsc is not None:
+        return running
+    asked = _asked_for(settings, paths)
+    before_jvm = _with_defaults(_users_defaults(environment) | asked)
+    preparation = None if is_attached() else prepared(environment)
+    start_jvm(
+        {key: value for key, value in before_jvm.items() if not key.startswith(_HADOOP)},
+        _tuning(before_jvm, preparation),
+        local=_is_local(before_jvm),
+        log_level=log_level(settings),
+    )
+    given = dict(SparkConf().getAll())
+    conf = _with_defaults(given | job_conf({**settings.explicit(), **foreseen}, given) | asked)
+    conf = _with_metastore(conf if _is_local(conf) else _on_cluster(conf), paths, environment)
+    if preparation and (folder := _plain_derby_folder(conf)):
+        derby.seed(folder, preparation.metastore)
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    try:
+        with _own_interrupt_handler(), _metastore_starting(conf):
+            spark = SparkSession.builder.config(map=dict(conf)).enableHiveSupport().getOrCreate()
+            spark._jsparkSession.sessionState()
+            _lighten_job_conf(spark)
+            return spark
+    except (Py4JError, PySparkException) as error:
+        cause = getattr(error, "java_exception", None)
+        raise HiveError(
+            f"Spark did not start: {redact(cause.toString() if cause else str(error))}"
+        ) from error
+
+
+def check_connection(spark: SparkSession, hiveconf: Mapping[str, str]) -> None:
+    """Refuse a Spark that asks for Hive's authorization, or has another metastore than `hiveconf` names."""
+    hadoop = spark._jsparkSession.sessionState().newHadoopConf()
+    check_value(AUTHORIZATION_KEY, hadoop.get(AUTHORIZATION_KEY, ""))
+    for key in CONNECTION_KEYS:
+        if hiveconf.get(key) and hiveconf[key] != hadoop.get(key):
+            raise HiveError(f"{key} can't be changed: Spark is already running with another value")
+
+
+def log_level(settings: Settings) -> str | None:
+    """The level in `hive.root.logger=INFO,console`. Hive's other loggers write to files, and we keep none."""
+    words = settings.text("hive.root.logger").lower().replace(" ", "").split(",")
+    if "console" not in words:
+        return None
+    return next((word for word in words if word != "console"), settings.text("hive.log.level", "info"))
+
+
+def _asked_for(settings: Settings, paths: Paths) -> dict[str, str]:
+    """Spark's settings from Hive's."""
+    initial = settings.initial()
+    conf = {_HADOOP + key: value for key, value in initial.items() if key.startswith(CONNECTION_PREFIXES)}
+    if warehouse := conf.get(_HIVE_WAREHOUSE):
+        conf[_WAREHOUSE] = conf[_HIVE_WAREHOUSE] = paths.mapped(warehouse)
+    return conf | {key: value for key, value in initial.items() if key.startswith("spark.")}
+
+
+def _with_defaults(conf: dict[str, str]) -> dict[str, str]:
+    return profile("spark-defaults") | (profile("local") if _is_local(conf) else {}) | conf
+
+
+def _is_local(conf: Mapping[str, str]) -> bool:
+    return is_local_master(conf.get("spark.master", "local"))
+
+
+def _on_cluster(conf: dict[str, str]) -> dict[str, str]:
+    defaults = profile("yarn") if conf["spark.master"] == "yarn" else {}
+    if "spark.executor.instances" in conf:
+        defaults.pop("spark.dynamicAllocation.enabled", None)
+    return defaults | conf | in_drivers_zone(conf)
+
+
+def _with_metastore(conf: dict[str, str], paths: Paths, environment: Mapping[str, str]) -> dict[str, str]:
+    """Add the metastore and the warehouse that nobody named."""
+    url, warehouse = conf.get(_DATABASE_URL), conf.get(_WAREHOUSE) or conf.get(_HIVE_WAREHOUSE)
+    if conf.get(_THRIFT_URIS) or (url and not derby.is_embedded(url)):
+        warehouse = warehouse or paths.mapped("/user/hive/warehouse")
+        return profile("shared-metastore") | conf | {_WAREHOUSE: warehouse}
+    if not url and not _is_local(conf):
+        raise HiveError(
+            "No metastore is named, and the local warehouse is out of a cluster's reach",
+            hint="Set HIVE_CONF_DIR to the folder of hive-site.xml. In cluster mode, give it in --files.",
+        )
+    url = url or derby.derby_url(home_folder(environment) / "metastore_db")
+    if folder := derby.derby_folder(url):
+        derby.claim(folder, new_jvm=not is_attached())
+    warehouse = warehouse or f"file:{home_folder(environment) / 'warehouse'}"
+    return profile("embedded-metastore") | conf | {_DATABASE_URL: url, _WAREHOUSE: warehouse}
+
+
+def _plain_derby_folder(conf: Mapping[str, str]) -> Path | None:
+    """The folder of an embedded metastore that is made on demand, with nothing special asked of it."""
+    special = conf.keys() - {_DATABASE_URL, *profile("embedded-metastore")}
+    url = conf.get(_DATABASE_URL, "")
+    if conf.get(_THRIFT_URIS) or not derby.is_embedded(url) or any(map(_DATABASE_KEY.match, special)):
+        return None
+    folder = derby.derby_folder(url)
+    return folder if folder and url == derby.derby_url(folder) else None
+
+
+@contextmanager
+def _metastore_starting(conf: Mapping[str, str]) -> Iterator[None]:
+    """An embedded metastore takes as long to start as Spark does, and needs nothing of it."""
+    settings = {key.removeprefix(_HADOOP): value for key, value in conf.items() if key.startswith(_HADOOP)}
+    with ThreadPoolExecutor() as pool:
+        if not is_attached() and _plain_derby_folder(conf):
+            pool.submit(boot_embedded, settings)
+        yield
+
+
+def _lighten_job_conf(spark: SparkSession) -> None:
+    jvm.load_class("org.apache.hadoop.mapred.JobConf")  # Its first use has every configuration reloaded.
+    jvm.without_sources(spark.sparkContext._jsc.hadoopConfiguration())
+
+
+def _tuning(conf: Mapping[str, str], preparation: Preparation | None) -> list[str]:
+    archive = preparation.archive if preparation else None
+    if not _is_local(conf):
+        return sharing_options(archive)
+    folder = Path(os.environ.get("SPARK_CONF_DIR") or spark_home() / "conf")
+    paths = (folder / "spark-defaults.conf", folder / "spark-env.sh")
+    texts = [path.read_text(encoding="utf-8", errors="replace") for path in paths if path.is_file()]
+    return local_options([*conf.values(), *os.environ.values(), *texts]) + sharing_options(archive)
+
+
+def _users_defaults(environment: Mapping[str, str]) -> dict[str, str]:
+    """Of the user's spark-defaults.conf, what overrides ours before there is a JVM to read it."""
+    spark_only = {name: value for name, value in environment.items() if name.startswith("SPARK_")}
+    path = find_file("spark-defaults.conf", spark_only)
+    theirs = spark_properties(path.read_text(encoding="utf-8", errors="replace")) if path else {}
+    if memory := environment.get("SPARK_DRIVER_MEMORY"):
+        theirs.setdefault("spark.driver.memory", memory)
+    if master := re.search(r"--master[ =](\S+)", environment.get("PYSPARK_SUBMIT_ARGS", "")):
+        theirs["spark.master"] = master[1].strip("'\"")
+    ours = {"spark.master", *_with_defaults({})}
+    return {key: value for key, value in theirs.items() if key in ours}
+
+
+@contextmanager
+def _own_interrupt_handler() -> Iterator[None]:
+    """SparkContext takes over Ctrl-C. A program that had a handler of its own gets it back."""
+    handler = signal.getsignal(signal.SIGINT)
+    yield
+    if handler is not signal.default_int_handler and signal.getsignal(signal.SIGINT) is not handler:
+        signal.signal(signal.SIGINT, handler)

@@ -1,0 +1,1 @@
+"""Rows to files: staged, checked, and published under a journal."""

@@ -1,0 +1,64 @@
+"""Where a target's files go."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hive2spark.catalog.model import Storage, Table
+from hive2spark.catalog.partition_names import partition_name
+from hive2spark.errors import ExecutionError
+from hive2spark.plan.writes import TableTarget
+from hive2spark.runtime.writing.guards import refuse_if_any_protected
+from hive2spark.runtime.writing.journal import Destination
+from hive2spark.runtime.writing.ledger import existing_partitions
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+_LONGEST_VALUE = 256
+"""The width of the metastore's column for a partition's value."""
+
+
+def location_of(table: Table) -> str:
+    assert table.storage.location
+    return table.storage.location
+
+
+def destination_of(
+    target: TableTarget, folders: Sequence[str], engine: Engine, *, keeps_format: bool = False
+) -> Destination:
+    """The destination of a write to these folders of a table. It refuses to empty a protected one."""
+    table = target.table
+    root = location_of(table)
+    if target.overwrite:
+        # Each database costs a call, and a folder with no sub-folders holds no other's tables.
+        nested = any(entry.is_folder for folder in folders for entry in engine.files.visible_entries(folder))
+        databases = engine.context.catalog.database_names() if nested else [table.database]
+        refuse_if_any_protected(folders, databases, engine)
+    purge = table.properties.get("auto.purge", "").lower() == "true"
+    name = (table.database, table.name)
+    return Destination(root, target.overwrite, name, target.creates, purge, keeps_format=keeps_format)
+
+
+def partition_storages(
+    table: Table, wanted: Sequence[tuple[str, ...]], engine: Engine
+) -> dict[tuple[str, ...], Storage]:
+    """The storage that each partition has, or will be given. No values at all stand for the table itself."""
+    existing = existing_partitions(table, list(wanted), engine.context.catalog)
+    return {
+        values: existing[values].storage if values in existing else new_storage(table, values)
+        for values in wanted
+    }
+
+
+def new_storage(table: Table, values: tuple[str, ...]) -> Storage:
+    if not values:
+        return table.storage
+    if long := next((value for value in values if len(value) > _LONGEST_VALUE), None):
+        raise ExecutionError(
+            f"The partition value '{long[:40]}...' has more than {_LONGEST_VALUE} characters"
+        )
+    name = partition_name((column.name for column in table.partition_columns), values)
+    return replace(table.storage, location=f"{location_of(table)}/{name}")

@@ -1,0 +1,78 @@
+"""What a SerDe and its OutputFormat are told about a write."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hive2spark.catalog import formats
+from hive2spark.errors import ExecutionError
+from hive2spark.plan.writes import Output, TableTarget
+from hive2spark.runtime.serdes import serde_for_writing
+from hive2spark.runtime.writing.hive_writer import HiveFormat
+from hive2spark.settings.store import Settings
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+_WRITER_SETTINGS = (
+    "avro.",
+    "dfs.blocksize",
+    "dfs.replication",
+    "hive.exec.orc.",
+    "hive.io.rcfile.",
+    "hive.lazysimple.",
+    "hive.output.file.extension",
+    "io.compression.",
+    "io.seqfile.",
+    "mapreduce.output.fileoutputformat.compress",
+    "orc.",
+    "parquet.",
+    "zlib.",
+)
+
+
+def format_of(output: Output, engine: Engine) -> HiveFormat:
+    storage, settings = output.storage, engine.context.settings
+    if not (storage.serde and storage.input_format and storage.output_format):
+        raise ExecutionError(f"{output.target} has no SerDe or file format to be written with")
+    properties = {**_schema(output), "serialization.lib": serde_for_writing(storage, engine)}
+    compressed = settings.flag("hive.exec.compress.output")
+    hive_format = HiveFormat(
+        storage.input_format, storage.output_format, properties, compressed, _options(settings)
+    )
+    if storage.serde == formats.PARQUET_SERDE and any("map<" in str(it.type) for it in output.columns):
+        return _keeping_map_order(hive_format, output)
+    return hive_format
+
+
+def _keeping_map_order(hive_format: HiveFormat, output: Output) -> HiveFormat:
+    """Spark would shuffle a map's entries on their way to the SerDe. Its own Parquet writer doesn't."""
+    of_table = {key: value for key, value in hive_format.properties.items() if key.startswith("parquet.")}
+    options = {"parquet.compression": "UNCOMPRESSED", **hive_format.options, **of_table}
+    return replace(hive_format, options=options, spark_parquet_names=[it.name for it in output.columns])
+
+
+def _schema(output: Output) -> dict[str, str]:
+    """MetaStoreUtils.getSchema"""
+    table = output.target.table if isinstance(output.target, TableTarget) else None
+    columns = output.columns
+    delimiter = "\0" if any("," in column.name for column in columns) else ","
+    return {
+        **({"name": table.qualified_name} if table else {}),
+        **output.storage.serde_properties,
+        **(table.properties if table else {}),
+        "columns": delimiter.join(column.name for column in columns),
+        "column.name.delimiter": delimiter,
+        "columns.types": ":".join(str(column.type) for column in columns),
+        "columns.comments": "\0".join(column.comment or "" for column in columns),
+    }
+
+
+def _options(settings: Settings) -> dict[str, str]:
+    return {
+        # Spark's ORC library would choose ZSTD, which Hive can't read.
+        "orc.compress": settings.text("hive.exec.orc.default.compress", "ZLIB").strip(),
+        **{key: value for key, value in settings.explicit().items() if key.startswith(_WRITER_SETTINGS)},
+        "maxRecordsPerFile": "0",
+    }

@@ -1,0 +1,183 @@
+"""An output's rows to files in a workspace, with the bytes and the names that Hive would give them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from hive2spark.catalog import formats
+from hive2spark.catalog.partition_names import unescape
+from hive2spark.plan.queries import column_name
+from hive2spark.plan.writes import Output
+from hive2spark.runtime.files import Entry, Files
+from hive2spark.runtime.seals import Facts
+from hive2spark.runtime.writing.hive_writer import HiveFormat, make_job_folders, observed, write_files
+from hive2spark.runtime.writing.output_formats import format_of
+from hive2spark.runtime.writing.written_facts import facts_of, misread_row
+
+if TYPE_CHECKING:
+    from hive2spark.runtime.engine import Engine
+
+NamedFiles = list[tuple[str, Entry]]
+
+ONE_TASK_INPUT = 16 * 2**20
+"""Up to this many bytes of input, one task writes one file."""
+_JOINED_SIZE = 256_000_000
+"""hive.merge.size.per.task"""
+_SPARK_NAME = re.compile(r"part-(\d+)-[0-9a-f-]{36}[-.]c(\d{3,})(.*)")
+_MISREAD = "misread_rows"
+_JOINABLE = ("", ".gz", ".bz2")
+
+
+@dataclass(frozen=True)
+class Staged:
+    files: Mapping[tuple[str, ...], NamedFiles]
+    """Those of each dynamic partition, by its values."""
+    facts: Facts
+
+
+@dataclass(frozen=True)
+class Staging:
+    output: Output
+    frame: DataFrame
+    """The values to write, then the keys that name their folders."""
+    keys: tuple[str, ...]
+    hive_format: HiveFormat
+    folder: str
+    input_size: int
+
+    @staticmethod
+    def of(output: Output, rows: DataFrame, size: int, folder: str, engine: Engine) -> Staging:
+        keys = {f"hive2spark_key{i}": sql for i, sql in enumerate(output.partition_values)}
+        if output.bucket:
+            keys["hive2spark_bucket"] = f"coalesce({output.bucket}, 0)"
+        named = {**{column_name(i): sql for i, sql in enumerate(output.values)}, **keys}
+        frame = rows.selectExpr(*(f"{sql} AS {name}" for name, sql in named.items()))
+        if condition := misread_row(output):
+            frame = frame.observe(_MISREAD, F.expr(f"count_if({condition})"))
+        if keys:
+            frame = _grouped(frame, list(keys), output)
+        elif size <= ONE_TASK_INPUT:
+            frame = frame.coalesce(1)
+        return Staging(output, frame, tuple(keys), format_of(output, engine), folder, size)
+
+    def run(self, files: Files) -> Staged:
+        make_job_folders(self.folder, files)
+        command = write_files(self.frame, self.folder, self.hive_format, self.keys)
+        facts = facts_of(self.output)
+        if misread_row(self.output) and observed(command, _MISREAD) != 0:
+            facts &= ~Facts.BUCKETED
+        return Staged(self._named_files(files), facts)
+
+    def _named_files(self, files: Files) -> dict[tuple[str, ...], NamedFiles]:
+        folders = dict(_partition_folders(self.folder, len(self.output.partition_values), files))
+        if self.output.bucket:
+            return self._with_every_bucket(folders, files)
+        return {values: self._numbered(folder, files) for values, folder in folders.items()}
+
+    def partitions_so_far(self, files: Files) -> int:
+        """While the job runs, FileOutputCommitter keeps a folder for each task."""
+        job = f"{self.folder}/_temporary/0"
+        tasks = files.visible_entries(job) + files.visible_entries(f"{job}/_temporary")
+        depth = len(self.output.partition_values)
+        return len(
+            {values for task in tasks for values, _ in _partition_folders(task.location, depth, files)}
+        )
+
+    def _numbered(self, folder: str, files: Files) -> NamedFiles:
+        written = _in_task_order(files.visible_entries(folder))
+        written = [file for file in written if file.size] or written[:1]
+        extension = _extension(written[0])
+        if (
+            self._is_joinable(extension)
+            and len(written) > 1
+            and sum(it.size for it in written) < _JOINED_SIZE
+        ):
+            written = [files.join([file.location for file in written], f"{folder}/joined")]
+        return [(hive_name(number, extension), file) for number, file in enumerate(written)]
+
+    def _is_joinable(self, extension: str) -> bool:
+        """Whether files put end to end are one file with the same rows."""
+        properties = self.hive_format.properties
+        return (
+            self.hive_format.output_format == formats.TEXTFILE.output
+            and extension in _JOINABLE
+            and not any(key.startswith("skip.") for key in properties)
+        )
+
+    def _with_every_bucket(
+        self, folders: dict[tuple[str, ...], str], files: Files
+    ) -> dict[tuple[str, ...], NamedFiles]:
+        """Hive finds a bucket by its file's place in the folder, so the empty ones need files too."""
+        empty: Entry | None = None
+        staged: dict[tuple[str, ...], NamedFiles] = {}
+        for values, folder in folders.items():
+            filled = {int(number): place for (number,), place in _partition_folders(folder, 1, files)}
+            staged[values] = []
+            for number in range(self.output.storage.bucket_count):
+                if number in filled:
+                    (file,) = files.visible_entries(filled[number])
+                else:
+                    empty = empty or self._empty_file(files)
+                    file = files.copy(
+                        empty.location, f"{folder}/{empty.name.replace('part-', f'part-{number}', 1)}"
+                    )
+                staged[values].append((hive_name(number, _extension(file)), file))
+        return staged
+
+    def _empty_file(self, files: Files) -> Entry:
+        """A file with no rows may still have a header."""
+        write_files(self.frame.drop(*self.keys).limit(0), f"{self.folder}-empty", self.hive_format)
+        return files.visible_entries(f"{self.folder}-empty")[0]
+
+
+def _grouped(frame: DataFrame, keys: Sequence[str], output: Output) -> DataFrame:
+    """Each file's rows together in one task, in the table's order and otherwise in the query's."""
+    frame = frame.withColumn("position", F.monotonically_increasing_id())
+    # Rebalancing splits a large partition into several files, which a bucket must never be.
+    frame = frame.repartition(*keys) if output.bucket else frame.hint("rebalance", *keys)
+    # Spark drops a sort by a constant key and puts its own in place of ours, so no key may look constant.
+    frame = frame.withColumns({key: F.expr(f"IF(position < 0, '', STRING({key}))") for key in keys})
+    names = [column.name for column in output.columns]
+    order = [
+        (F.asc if column.ascending else F.desc)(column_name(names.index(column.name.lower())))
+        for column in output.storage.sort_columns
+    ]
+    return frame.sortWithinPartitions(*keys, *order, "position").drop("position")
+
+
+def _partition_folders(folder: str, depth: int, files: Files) -> Iterator[tuple[tuple[str, ...], str]]:
+    if depth == 0:
+        yield (), folder
+        return
+    for entry in files.visible_entries(folder):
+        if entry.is_folder:
+            value = unescape(entry.name.partition("=")[2])
+            yield from (
+                ((value, *rest), it) for rest, it in _partition_folders(entry.location, depth - 1, files)
+            )
+
+
+def _name_parts(file: Entry) -> re.Match[str]:
+    parts = _SPARK_NAME.fullmatch(file.name)
+    assert parts, file.name
+    return parts
+
+
+def _in_task_order(written: Sequence[Entry]) -> list[Entry]:
+    return sorted(written, key=lambda file: tuple(map(int, _name_parts(file).group(1, 2))))
+
+
+def _extension(file: Entry) -> str:
+    """Hive gives Parquet files none."""
+    extension = _name_parts(file)[3]
+    return "" if extension.endswith(".parquet") else extension
+
+
+def hive_name(number: int, extension: str = "") -> str:
+    return f"{number:06d}_0{extension}"
