@@ -6,11 +6,12 @@ from hive2spark.types import model
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BIGINT, BINARY, DOUBLE, INT, STRING
+from hive2spark.types.text import MASKED
 from hive2spark.udfs.arguments import BYTES, NULL, PRIMITIVE, TEXT, UP_TO_INT, check_constant, checked
 from hive2spark.udfs.hive_classes import hive_call
 from hive2spark.udfs.registry import Invocation, function
 from hive2spark.udfs.signatures import ANY_DECIMAL, borrowed, native, overloads, takes
-from hive2spark.udfs.strings import MASKED, padded
+from hive2spark.udfs.strings import padded
 
 _STRING_OR_BINARY = overloads((STRING,), (BINARY,))
 

@@ -6,8 +6,8 @@ from hive2spark.types import model
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BINARY, INT, STRING, CharType, HiveType, VarcharType
-from hive2spark.types.sql import text_form
-from hive2spark.types.text import as_java_reads
+from hive2spark.types.sql import slots, text_form
+from hive2spark.types.text import UNPADDED, as_java_reads, serialized
 from hive2spark.udfs.arguments import (
     BYTES,
     NULL,
@@ -19,7 +19,6 @@ from hive2spark.udfs.arguments import (
     Accepts,
     check_type,
     checked,
-    is_constant,
     literal_integer,
     literal_text,
     one_of,
@@ -42,17 +41,10 @@ _BEYOND_ONE_UNIT = text_form(r"[^\x00-\uFFFC]")
 _MALFORMED, _TAIL_BYTE = text_form(r"\uFFFD"), text_form(r"[\x80-\xBF]")
 _JAVA_STRING = as_java_reads("{0}")
 
-UNPADDED, MASKED = "unpadded char", "masked char"
-"""The names of calls whose char holds their argument as it is, until a job or a file pads it."""
-
 
 def padded(value: Expression) -> Expression:
     """A char with its trailing spaces, as Java's toString gives it. Other values as they are."""
-    if isinstance(value, Call) and value.name in (UNPADDED, MASKED):
-        return value.arguments[0]
-    if isinstance(value.type, CharType):
-        return Call(STRING, f"rpad({{0}}, {value.type.length}, ' ')", (value,))
-    return value
+    return serialized(value) if isinstance(value.type, CharType) else value
 
 
 def _java_string(value: Expression) -> Expression:
@@ -154,9 +146,9 @@ def _substr(call: Invocation) -> Expression:
 @function("upper ucase", "upper(string)", "The string in upper case.")
 def _change_case(call: Invocation) -> Expression:
     (text,) = checked(call, PRIMITIVE, type_code=WRONG_ARGUMENTS)
-    changed = Call(
-        STRING, "lower({0})" if call.name in ("lower", "lcase") else "upper({0})", (_java_string(text),)
-    )
+    name = "lower" if call.name in ("lower", "lcase") else "upper"
+    # Spark would drop the inner call of lower(upper(x)), which changes some letters, such as ß.
+    changed = Call(STRING, f"{name}(concat({{0}}, ''))", (_java_string(text),))
     return _as_result(changed, text.type) if model.is_text(text.type) else changed
 
 
@@ -181,19 +173,10 @@ def _character_length(call: Invocation) -> Expression:
 
 
 @function("length", "length(string)", "The number of characters, or of a binary's bytes.")
+@function("octet_length", "octet_length(string)", "The number of bytes, in UTF-8.")
 def _length(call: Invocation) -> Expression:
     (value,) = checked(call, TEXT | BYTES, type_code=WRONG_ARGUMENTS)
-    if value.type != STRING or is_constant(value):
-        return Call(INT, "length({0})", (value,))
-    # Hive counts the bytes that can't be a character's tail.
-    heads = f"regexp_replace(decode(CAST({{0}} AS BINARY), 'ISO-8859-1'), {_TAIL_BYTE}, '')"
-    return Call(INT, f"length(IF({{0}} RLIKE {_MALFORMED}, {heads}, {{0}}))", (value,))
-
-
-@function("octet_length", "octet_length(string)", "The number of bytes, in UTF-8.")
-def _octet_length(call: Invocation) -> Expression:
-    (value,) = checked(call, TEXT | BYTES, type_code=WRONG_ARGUMENTS)
-    return Call(INT, f"octet_length({_JAVA_STRING if value.type == STRING else '{0}'})", (value,))
+    return Call(INT, f"{call.name}({_JAVA_STRING if value.type == STRING else '{0}'})", (value,))
 
 
 @function("replace", "replace(string, old, new)", "The string with each `old` replaced by `new`.")
@@ -224,11 +207,28 @@ def _translate(call: Invocation) -> Expression:
 def _locate(call: Invocation) -> Expression:
     arguments = takes(AS_STRING, AS_STRING, (PRIMITIVE, INT), optional=1)(call)
     part, text = arguments[:2]
-    safe = (
-        [*_single_units(text), *_not_empty(part), *within(arguments[2], 1, _MAX_INT)] if arguments[2:] else []
-    )
-    fast = Call(INT, f"locate({placeholders(len(arguments))})", arguments)
+    if len(arguments) == 2:
+        return _position(text, part)
+    safe = [*_single_units(text), *_not_empty(part), *within(arguments[2], 1, _MAX_INT)]
+    fast = Call(INT, "locate({0}, {1}, {2})", arguments)
     return native_if(safe, fast, hive_call("GenericUDFLocate", INT, arguments))
+
+
+@function(
+    "instr", "instr(string, part)", "The position of the first `part` in the string; 0 if there is none."
+)
+def _instr(call: Invocation) -> Expression:
+    return _position(*takes(AS_STRING, AS_STRING)(call))
+
+
+def _position(text: Expression, part: Expression) -> Expression:
+    """In text that isn't UTF-8, Hive counts the bytes that can't be a character's tail."""
+    heads = (
+        f"regexp_replace(decode(CAST({it} AS BINARY), 'ISO-8859-1'), {_TAIL_BYTE}, '')" for it in slots(2)
+    )
+    return Call(
+        INT, f"IF({{0}} RLIKE {_MALFORMED}, instr({', '.join(heads)}), instr({{0}}, {{1}}))", (text, part)
+    )
 
 
 @function("field", "field(value, a, ...)", "The position of the value among the others; 0 if it isn't there.")
@@ -293,13 +293,6 @@ native(
 )
 native("space", "space(n)", "A string of n spaces.", overloads((INT,)), STRING)
 native("repeat", "repeat(string, n)", "The string n times over.", overloads((STRING, INT)), STRING)
-native(
-    "instr",
-    "instr(string, part)",
-    "The position of the first `part` in the string; 0 if there is none.",
-    takes(AS_STRING, AS_STRING),
-    INT,
-)
 native(
     "find_in_set",
     "find_in_set(string, list)",

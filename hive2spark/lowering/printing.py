@@ -10,8 +10,8 @@ from hive2spark.plan.queries import column_name
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Call, Expression, Reference
 from hive2spark.types.model import STRING, ArrayType, DecimalType, Field, HiveType, MapType, StructType
+from hive2spark.types.text import UNPADDED
 from hive2spark.udfs.arguments import is_constant
-from hive2spark.udfs.strings import UNPADDED
 
 
 def printed_columns(result: Result) -> list[Expression]:

@@ -10,7 +10,7 @@ from hive2spark.types import model
 from hive2spark.types.conversions import is_temporal
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.folding import fold_cast
-from hive2spark.types.from_text import from_text, micros_of_seconds, whole_number
+from hive2spark.types.from_text import from_text, micros_of_seconds, unambiguous_timestamp, whole_number
 from hive2spark.types.instants import (
     CALENDAR_REFUSAL,
     at_later_offset,
@@ -184,8 +184,9 @@ def _from_text(value: Expression, target: HiveType) -> Expression:
         differs = "Hive reads a whole number with blanks round it as NULL"
     elif is_temporal(target):
         differs = "Hive carries 2021-02-30 into March, and reads 2021, 2021-02 and times with a T as NULL"
-    read = _call(target, form, value, differs)
-    return _call(target, at_later_offset("{0}"), read) if target == TIMESTAMP else read
+    if target == TIMESTAMP:
+        form = f"coalesce({unambiguous_timestamp()}, {at_later_offset(form)})"
+    return _call(target, form, value, differs)
 
 
 def _between_numbers(value: Expression, target: HiveType) -> Expression:

@@ -8,6 +8,7 @@ from hive2spark.types.sql import text_form
 
 # What Spark's cast reads as Hive does, or not at all. The rest takes the slow way.
 _PLAIN_DATE_TIME = r"(?:1[6-9]|[2-9]\d)\d\d-\d\d-\d\d(?: (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6}0*)?)?"
+_PLAIN_DAYTIME = r"(?:19|20)\d\d-\d\d-\d\d (?:0[4-9]|1\d|2[0-2]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
 _NANOSECONDS = r"[^.]*\.\d{6}0{0,2}[1-9]"
 _SPARKS_OWN_SPELLINGS = r"(?!NaN|Infinity)(?i:nan|inf)"
 _FIELDS = r"(?s)^\D*(\d+)-(.+?)-(\+?\d+)[\x00-\x20]+(.+?):(.+?):(.\d*)\.?(\d{0,6}).*"
@@ -23,6 +24,11 @@ def from_text(target: model.HiveType) -> str | None:
         javas_only = f"CASE WHEN {{0}} NOT RLIKE {text_form(_SPARKS_OWN_SPELLINGS)} THEN {{0}} END"
         return f"CAST({javas_only} AS {target.spark})"
     return _FORMS.get(target)
+
+
+def unambiguous_timestamp() -> str:
+    """NULL unless `{0}` is a plain time at an hour when no clock goes back."""
+    return _when(_PLAIN_DAYTIME, "CAST({0} AS TIMESTAMP)")
 
 
 def whole_number(target: model.HiveType, pattern: str) -> str:

@@ -9,6 +9,9 @@ from hive2spark.types.model import STRING, ArrayType, CharType, DecimalType, Map
 from hive2spark.types.nesting import each_element, each_entry, holds, members, rebuilt
 from hive2spark.types.sql import as_form, fused, slots, text_form, to_sql
 
+UNPADDED, MASKED = "unpadded char", "masked char"
+"""The names of calls whose char holds their argument as it is, until a job or a file pads it."""
+
 _PLAIN_SCALE = 6
 """Past this scale Spark writes small decimals with an exponent."""
 # Hive prints a year BC without its era, as when it reads MySQL's 0000-00-00, and garbles those after 9999.
@@ -48,6 +51,8 @@ def printed(value: Expression) -> Expression:
 def serialized(value: Expression) -> Expression:
     """A primitive as LazySimpleSerDe writes it, but with binary as it is. NULL stays NULL."""
     type_ = value.type
+    if isinstance(value, Call) and value.name in (UNPADDED, MASKED):
+        return value.arguments[0]
     if isinstance(type_, CharType):
         return Call(STRING, f"rpad({{0}}, {type_.length}, ' ')", (value,))
     if isinstance(type_, DecimalType) and type_.scale > _PLAIN_SCALE:

@@ -63,7 +63,8 @@ def record(options, session, table):
     for plan in PLANS:
         for one, answer in ask_hive(options.hive, table, asked, doubtful, plan).items():
             recording.answers[one].append(answer)
-        asked = [one for one in asked if recording.verdict(one, ours[one]) in (*FAULTS, Verdict.LISTED)]
+        asked = [one for one in asked if recording.verdict(one, ours[one]) in FAULTS]
+        doubtful = asked  # One expression that the optimizer gives up on would turn it off for a whole batch.
     return recording, ours
 
 

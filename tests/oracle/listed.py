@@ -45,6 +45,7 @@ _ENTRIES = [
     (r"^`collect_set`\(._double", lambda row: "-0.0" in row.ours or "NaN" in row.ours),
     (r"^`collect_set`\(cast\('' as varchar", lambda row: row.hives == "[]"),
     (r"_lookup\[", lambda row: row.hives == "NULL"),
+    (r"^`char(acter)?_length`\(.*(binary|unbase64|unhex|encode|aes_)", lambda row: True),
     (r"round", lambda row: "\0" in row.hives),
 ]
 

@@ -92,3 +92,9 @@ def test_a_metastore_that_exists_is_never_seeded(tmp_path):
 def test_the_users_collector_stands_alone():
     assert "-XX:+UseParallelGC" in local_options(["-Xss4m"])
     assert "-XX:+UseParallelGC" not in local_options(["-Xss4m -XX:+UseG1GC"])
+
+
+@pytest.mark.parametrize("option", ["-javaagent:apm.jar", "-Xmx1g -XX:StartFlightRecording=filename=a.jfr"])
+def test_a_jvm_that_rewrites_classes_starts_without_the_archive(tmp_path, option):
+    assert sharing_options(tmp_path, ["-Xmx1g"]) == [f"-XX:SharedArchiveFile={tmp_path}"]
+    assert sharing_options(tmp_path, [option]) == []

@@ -27,6 +27,7 @@ _MEMORY = (
     *(["-XX:+UseTransparentHugePages"] if sys.platform == "linux" else []),
 )
 _COLLECTOR = re.compile(r"-XX:\+Use\w+GC\b")
+_REWRITES_CLASSES = re.compile(r"-(javaagent|agentlib|agentpath):|-XX:StartFlightRecording")
 
 
 def local_options(users_own: Iterable[str]) -> list[str]:
@@ -35,5 +36,7 @@ def local_options(users_own: Iterable[str]) -> list[str]:
     return [*_COMPILER, *_MEMORY, *collector]
 
 
-def sharing_options(archive: Path | None) -> list[str]:
-    return [f"-XX:SharedArchiveFile={archive}"] if archive and archive.exists() else []
+def sharing_options(archive: Path | None, users_own: Iterable[str] = ()) -> list[str]:
+    """Java 17 can crash when something that rewrites classes meets one from the archive."""
+    usable = archive and archive.exists() and not any(map(_REWRITES_CLASSES.search, users_own))
+    return [f"-XX:SharedArchiveFile={archive}"] if usable else []

@@ -170,12 +170,11 @@ def _lighten_job_conf(spark: SparkSession) -> None:
 
 def _tuning(conf: Mapping[str, str], preparation: Preparation | None) -> list[str]:
     archive = preparation.archive if preparation else None
-    if not _is_local(conf):
-        return sharing_options(archive)
     folder = Path(os.environ.get("SPARK_CONF_DIR") or spark_home() / "conf")
     paths = (folder / "spark-defaults.conf", folder / "spark-env.sh")
     texts = [path.read_text(encoding="utf-8", errors="replace") for path in paths if path.is_file()]
-    return local_options([*conf.values(), *os.environ.values(), *texts]) + sharing_options(archive)
+    users_own = [*conf.values(), *os.environ.values(), *texts]
+    return (local_options(users_own) if _is_local(conf) else []) + sharing_options(archive, users_own)
 
 
 def _users_defaults(environment: Mapping[str, str]) -> dict[str, str]:

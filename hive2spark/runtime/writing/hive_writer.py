@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -11,14 +11,19 @@ from pyspark.sql import DataFrame
 from hive2spark.runtime import jvm
 from hive2spark.runtime.files import Files, is_local
 
-_COMMAND = "org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand"
+_DATA_SOURCES = "org.apache.spark.sql.execution.datasources"
+_COMMAND = f"{_DATA_SOURCES}.InsertIntoHadoopFsRelationCommand"
 _HIVE_PLAN = "org.apache.hadoop.hive.ql.plan"
-_HIVES_PARQUET = {
-    "spark.sql.parquet.writeLegacyFormat": "true",
-    "spark.sql.parquet.outputTimestampType": "INT96",
-    "spark.sql.parquet.datetimeRebaseModeInWrite": "LEGACY",
-    "spark.sql.parquet.int96RebaseModeInWrite": "LEGACY",
-}
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """A writer of Spark's own that makes the same files as the SerDe."""
+
+    format_class: str
+    columns: Sequence[str]
+    """What it is given, as Spark SQL over the values to write."""
+    settings: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,7 @@ class HiveFormat:
     compressed: bool
     options: Mapping[str, str]
     """Hadoop settings for the job."""
-    spark_parquet_names: Sequence[str] = ()
-    """The columns' names, if Spark's own Parquet writer is to stand in for the SerDe."""
+    stand_in: StandIn | None = None
 
 
 def job_options(folder: str) -> dict[str, str]:
@@ -57,9 +61,9 @@ def write_files(
     Gives the command that ran.
     """
     path = jvm.java_class("org.apache.hadoop.fs.Path")(folder)
-    if hive_format.spark_parquet_names:
-        frame = frame.toDF(*hive_format.spark_parquet_names, *keys)
-        for key, value in _HIVES_PARQUET.items():
+    if stand_in := hive_format.stand_in:
+        frame = frame.selectExpr(*stand_in.columns, *keys)
+        for key, value in stand_in.settings.items():
             frame.sparkSession.conf.set(key, value)
     plan = frame._jdf.queryExecution().analyzed()
     command = jvm.construct(
@@ -88,8 +92,8 @@ def observed(command: DataFrame, name: str) -> Any:
 
 
 def _file_format(path: Any, hive_format: HiveFormat) -> Any:
-    if hive_format.spark_parquet_names:
-        return jvm.java_class("org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat")()
+    if hive_format.stand_in:
+        return jvm.java_class(f"{_DATA_SOURCES}.{hive_format.stand_in.format_class}")()
     properties = jvm.java_class("java.util.Properties")()
     for key, value in hive_format.properties.items():
         properties.setProperty(key, value)

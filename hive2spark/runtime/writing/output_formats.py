@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hive2spark.catalog import formats
 from hive2spark.errors import ExecutionError
 from hive2spark.plan.writes import Output, TableTarget
 from hive2spark.runtime.serdes import serde_for_writing
 from hive2spark.runtime.writing.hive_writer import HiveFormat
+from hive2spark.runtime.writing.stand_ins import with_stand_in
 from hive2spark.settings.store import Settings
 
 if TYPE_CHECKING:
@@ -41,16 +40,7 @@ def format_of(output: Output, engine: Engine) -> HiveFormat:
     hive_format = HiveFormat(
         storage.input_format, storage.output_format, properties, compressed, _options(settings)
     )
-    if storage.serde == formats.PARQUET_SERDE and any("map<" in str(it.type) for it in output.columns):
-        return _keeping_map_order(hive_format, output)
-    return hive_format
-
-
-def _keeping_map_order(hive_format: HiveFormat, output: Output) -> HiveFormat:
-    """Spark would shuffle a map's entries on their way to the SerDe. Its own Parquet writer doesn't."""
-    of_table = {key: value for key, value in hive_format.properties.items() if key.startswith("parquet.")}
-    options = {"parquet.compression": "UNCOMPRESSED", **hive_format.options, **of_table}
-    return replace(hive_format, options=options, spark_parquet_names=[it.name for it in output.columns])
+    return with_stand_in(hive_format, output)
 
 
 def _schema(output: Output) -> dict[str, str]:
@@ -73,6 +63,7 @@ def _options(settings: Settings) -> dict[str, str]:
     return {
         # Spark's ORC library would choose ZSTD, which Hive can't read.
         "orc.compress": settings.text("hive.exec.orc.default.compress", "ZLIB").strip(),
+        "orc.dictionary.implementation": "hash",
         **{key: value for key, value in settings.explicit().items() if key.startswith(_WRITER_SETTINGS)},
         "maxRecordsPerFile": "0",
     }

@@ -26,6 +26,8 @@ def branch_frames(
         return
     # Without it, a small source would be kept in as many pieces as its last shuffle has.
     engine.spark.conf.set("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", "true")
+    # Compressing takes longer than all the reading of a source that lives for one statement.
+    engine.spark.conf.set("spark.sql.inMemoryColumnarStorage.compressed", "false")
     shared = engine.frame(source.query)
     shared.createOrReplaceTempView(source.view)
     try:

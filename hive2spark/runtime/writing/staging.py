@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from pyspark.sql import DataFrame
@@ -16,6 +17,7 @@ from hive2spark.plan.queries import column_name
 from hive2spark.plan.writes import Output
 from hive2spark.runtime.files import Entry, Files
 from hive2spark.runtime.seals import Facts
+from hive2spark.runtime.writing import grouping
 from hive2spark.runtime.writing.hive_writer import HiveFormat, make_job_folders, observed, write_files
 from hive2spark.runtime.writing.output_formats import format_of
 from hive2spark.runtime.writing.written_facts import facts_of, misread_row
@@ -30,6 +32,7 @@ ONE_TASK_INPUT = 16 * 2**20
 _JOINED_SIZE = 256_000_000
 """hive.merge.size.per.task"""
 _SPARK_NAME = re.compile(r"part-(\d+)-[0-9a-f-]{36}[-.]c(\d{3,})(.*)")
+_BUCKET = "hive2spark_bucket"
 _MISREAD = "misread_rows"
 _JOINABLE = ("", ".gz", ".bz2")
 
@@ -55,13 +58,15 @@ class Staging:
     def of(output: Output, rows: DataFrame, size: int, folder: str, engine: Engine) -> Staging:
         keys = {f"hive2spark_key{i}": sql for i, sql in enumerate(output.partition_values)}
         if output.bucket:
-            keys["hive2spark_bucket"] = f"coalesce({output.bucket}, 0)"
+            keys[_BUCKET] = f"coalesce({output.bucket}, 0)"
         named = {**{column_name(i): sql for i, sql in enumerate(output.values)}, **keys}
         frame = rows.selectExpr(*(f"{sql} AS {name}" for name, sql in named.items()))
         if condition := misread_row(output):
             frame = frame.observe(_MISREAD, F.expr(f"count_if({condition})"))
-        if keys:
-            frame = _grouped(frame, list(keys), output)
+        if list(keys) == [_BUCKET] and size > ONE_TASK_INPUT:
+            frame, keys = grouping.task_per_bucket(frame, _BUCKET, output), {}
+        elif keys:
+            frame = grouping.by_keys(frame, list(keys), output)
         elif size <= ONE_TASK_INPUT:
             frame = frame.coalesce(1)
         return Staging(output, frame, tuple(keys), format_of(output, engine), folder, size)
@@ -92,7 +97,7 @@ class Staging:
     def _numbered(self, folder: str, files: Files) -> NamedFiles:
         written = _in_task_order(files.visible_entries(folder))
         written = [file for file in written if file.size] or written[:1]
-        extension = _extension(written[0])
+        extension = self._extension(written[0])
         if (
             self._is_joinable(extension)
             and len(written) > 1
@@ -117,38 +122,34 @@ class Staging:
         empty: Entry | None = None
         staged: dict[tuple[str, ...], NamedFiles] = {}
         for values, folder in folders.items():
-            filled = {int(number): place for (number,), place in _partition_folders(folder, 1, files)}
+            filled = self._filled_buckets(folder, files)
             staged[values] = []
             for number in range(self.output.storage.bucket_count):
                 if number in filled:
-                    (file,) = files.visible_entries(filled[number])
+                    (file,) = filled[number]
                 else:
                     empty = empty or self._empty_file(files)
                     file = files.copy(
                         empty.location, f"{folder}/{empty.name.replace('part-', f'part-{number}', 1)}"
                     )
-                staged[values].append((hive_name(number, _extension(file)), file))
+                staged[values].append((hive_name(number, self._extension(file)), file))
         return staged
+
+    def _filled_buckets(self, folder: str, files: Files) -> dict[int, list[Entry]]:
+        if self.keys:
+            places = _partition_folders(folder, 1, files)
+            return {int(number): files.visible_entries(place) for (number,), place in places}
+        by_task = groupby(_in_task_order(files.visible_entries(folder)), lambda it: int(_name_parts(it)[1]))
+        return {number: list(written) for number, written in by_task}
+
+    def _extension(self, file: Entry) -> str:
+        """Spark's own writers name their format, and Hive doesn't."""
+        return "" if self.hive_format.stand_in else _name_parts(file)[3]
 
     def _empty_file(self, files: Files) -> Entry:
         """A file with no rows may still have a header."""
         write_files(self.frame.drop(*self.keys).limit(0), f"{self.folder}-empty", self.hive_format)
         return files.visible_entries(f"{self.folder}-empty")[0]
-
-
-def _grouped(frame: DataFrame, keys: Sequence[str], output: Output) -> DataFrame:
-    """Each file's rows together in one task, in the table's order and otherwise in the query's."""
-    frame = frame.withColumn("position", F.monotonically_increasing_id())
-    # Rebalancing splits a large partition into several files, which a bucket must never be.
-    frame = frame.repartition(*keys) if output.bucket else frame.hint("rebalance", *keys)
-    # Spark drops a sort by a constant key and puts its own in place of ours, so no key may look constant.
-    frame = frame.withColumns({key: F.expr(f"IF(position < 0, '', STRING({key}))") for key in keys})
-    names = [column.name for column in output.columns]
-    order = [
-        (F.asc if column.ascending else F.desc)(column_name(names.index(column.name.lower())))
-        for column in output.storage.sort_columns
-    ]
-    return frame.sortWithinPartitions(*keys, *order, "position").drop("position")
 
 
 def _partition_folders(folder: str, depth: int, files: Files) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -171,12 +172,6 @@ def _name_parts(file: Entry) -> re.Match[str]:
 
 def _in_task_order(written: Sequence[Entry]) -> list[Entry]:
     return sorted(written, key=lambda file: tuple(map(int, _name_parts(file).group(1, 2))))
-
-
-def _extension(file: Entry) -> str:
-    """Hive gives Parquet files none."""
-    extension = _name_parts(file)[3]
-    return "" if extension.endswith(".parquet") else extension
 
 
 def hive_name(number: int, extension: str = "") -> str:
