@@ -6,7 +6,7 @@ from hive2spark.types import model
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Call, Expression, Literal
 from hive2spark.types.model import BINARY, INT, STRING, CharType, HiveType, VarcharType
-from hive2spark.types.sql import slots, text_form
+from hive2spark.types.sql import text_form
 from hive2spark.types.text import UNPADDED, as_java_reads, serialized
 from hive2spark.udfs.arguments import (
     BYTES,
@@ -38,7 +38,6 @@ _STRINGS = Accepts(
 )
 
 _BEYOND_ONE_UNIT = text_form(r"[^\x00-\uFFFC]")
-_MALFORMED, _TAIL_BYTE = text_form(r"\uFFFD"), text_form(r"[\x80-\xBF]")
 _JAVA_STRING = as_java_reads("{0}")
 
 
@@ -222,13 +221,7 @@ def _instr(call: Invocation) -> Expression:
 
 
 def _position(text: Expression, part: Expression) -> Expression:
-    """In text that isn't UTF-8, Hive counts the bytes that can't be a character's tail."""
-    heads = (
-        f"regexp_replace(decode(CAST({it} AS BINARY), 'ISO-8859-1'), {_TAIL_BYTE}, '')" for it in slots(2)
-    )
-    return Call(
-        INT, f"IF({{0}} RLIKE {_MALFORMED}, instr({', '.join(heads)}), instr({{0}}, {{1}}))", (text, part)
-    )
+    return Call(INT, f"instr({_JAVA_STRING}, {{1}})", (text, part))
 
 
 @function("field", "field(value, a, ...)", "The position of the value among the others; 0 if it isn't there.")

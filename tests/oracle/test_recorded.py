@@ -2,12 +2,17 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.oracle.engines import ask_hive2spark, create_tables
 from tests.oracle.recordings import FAULTS, Recording
 
 
-def test_generated_expressions_give_hives_values(hive, tmp_path):
-    recording = Recording.load(Path(__file__).with_name("recorded.jsonl"))
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).with_name("recorded").iterdir()), ids=lambda it: it.stem
+)
+def test_generated_expressions_give_hives_values(hive, tmp_path, path):
+    recording = Recording.load(path)
     hive.run(create_tables(recording.samples, tmp_path))
     ours = ask_hive2spark(hive, list(recording.answers))
     assert ours.keys() == recording.answers.keys()

@@ -72,6 +72,8 @@ def test_the_table_follows_the_model(hive, rows, snapshot_of, folder_of, seed, r
         if "COMPACT" in statement:
             snapshot, folder = snapshot_of("t"), folder_of("t")
             on_disk = {
-                path.name for pattern in ("??/*.parquet", "**/del*.bin") for path in folder.glob(pattern)
+                path.name
+                for pattern in ("[!_]*/**/*.parquet", "**/del*.bin")
+                for path in folder.glob(pattern)
             }
             assert on_disk == snapshot.names_on_disk(snapshot.files)

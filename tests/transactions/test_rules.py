@@ -130,7 +130,7 @@ def test_a_fenced_entry_keeps_all_but_the_serde(context, holding):
         unfenced(replace(stored, properties={**stored.properties, "hive2spark.entry.version": "2"}))
 
 
-@pytest.mark.parametrize("folder", ["", "/us"])
+@pytest.mark.parametrize("folder", ["", "/us", "/data"])
 def test_a_partition_keeps_out_of_deltas_folders(context, folder):
     table = context.catalog.table("default", "t")
     refuse_shared_folders(table, [f"{table.storage.location}/usa", "file:/us"])

@@ -67,7 +67,7 @@ def test_only_committed_rows_are_seen_and_a_repeat_lands_once(hive, other, rows,
         commit(other, 4)
     assert StreamingConnection(other, "t", writer_id="feed").last_committed == 5
     assert rows("SELECT * FROM t") == ["5"]
-    assert len(list(folder_of("t").glob("??/*.parquet"))) == 1
+    assert len(list(folder_of("t").glob("[!_]*/**/*.parquet"))) == 1
 
 
 def test_what_cannot_be_connected_to(hive):

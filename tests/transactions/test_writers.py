@@ -102,7 +102,7 @@ def test_compaction_starts_by_itself_and_the_cleaner_takes_only_deltas_files(hiv
     assert compactions(hive) == []
     hive.run("INSERT INTO t VALUES (2)")
     assert compactions(hive) == [(" --- ", "MAJOR", "succeeded")]
-    assert len(list(folder_of("t").glob("??/*.parquet"))) == 1
+    assert len(list(folder_of("t").glob("[!_]*/**/*.parquet"))) == 1
     assert (folder_of("t") / "notes.txt").exists()
     assert rows("SELECT * FROM t") == ["1", "2"]
 

@@ -10,16 +10,19 @@ from hive2spark.errors import ExecutionError
 from hive2spark.runtime.files import Entry, Files, parent_of
 from hive2spark.runtime.transactional.delta_log import LOG_FOLDER
 
-# A mapped Delta table keeps its files in folders with random names of two characters.
+# Delta 4 keeps a mapped table's files in folders with random names of two characters, and Delta 3 in `data`.
+_DELTA_FOLDER = re.compile(r"\w\w|data")
 _DELTA_FILE = re.compile(
-    r"/(\w\w/part-\d+-[0-9a-f-]{36}[-.]c\d+[.\w]*\.parquet|(\w\w/)?deletion_vector_[0-9a-f-]{36}\.bin)"
+    r"/((\w\w|data(/col-[^/]+)*)/part-\d+-[0-9a-f-]{36}[-.]c\d+[.\w]*\.parquet"
+    r"|(\w\w/)?deletion_vector_[0-9a-f-]{36}\.bin)"
 )
 
 
 def delta_files(root: str, files: Files) -> list[Entry]:
     """Those in a table's folder that are named as Delta names its own."""
     top = files.visible_entries(root)
-    below = [file for it in top if it.is_folder and len(it.name) == 2 for file in files.entries(it.location)]
+    folders = (it.location for it in top if it.is_folder and _DELTA_FOLDER.fullmatch(it.name))
+    below = [file for folder in folders for file in files.data_files(folder)]
     return [entry for entry in top + below if _DELTA_FILE.fullmatch(entry.location.removeprefix(root))]
 
 
@@ -35,10 +38,10 @@ def refuse_lookalikes(root: str, files: Files) -> None:
 def refuse_shared_folders(table: Table, partition_folders: Sequence[str]) -> None:
     """DROP PARTITION takes the partition's folder, where Delta may have put any partition's rows."""
     for folder in partition_folders:
-        if re.fullmatch(r"(/\w\w)?", folder.removeprefix(str(table.storage.location))):
+        if re.fullmatch(f"(/({_DELTA_FOLDER.pattern}))?", folder.removeprefix(str(table.storage.location))):
             raise ExecutionError(
                 f"A transactional table can't have a partition at {folder}",
-                hint="Delta uses the table's folder, and those in it whose names have two characters.",
+                hint="Delta uses the table's folder, `data` in it, and folders with names of two characters.",
             )
 
 
@@ -52,6 +55,7 @@ def undo_first_commit(root: str, files: Files) -> None:
         return
     for file in delta_files(root, files):
         files.remove(file.location)
-        if parent_of(file.location) != root:
-            files.remove_if_empty(parent_of(file.location))
+        folder = file.location
+        while (folder := parent_of(folder)) != root:
+            files.remove_if_empty(folder)
     files.remove(f"{root}/{LOG_FOLDER}")

@@ -66,6 +66,8 @@ def _prepare(spark: SparkSession) -> None:
             context._jsc.addJar(jar.absolute().as_uri())
         for key, value in {**_OPTIONS, "snapshotPartitions": str(context.defaultParallelism)}.items():
             spark.conf.set(f"spark.databricks.delta.{key}", value)
+        if spark.version.startswith("3."):  # Its Delta would mix its files with those that await an import.
+            spark.conf.set("spark.databricks.delta.write.dataFilesToSubdir", "true")
         for key in _CALENDAR_KEYS:
             spark.conf.set(key, "CORRECTED")
         _prepared.add(spark)
