@@ -14,6 +14,7 @@ from statistics import geometric_mean, median
 from contestants import NAMES, Run, add_engine_options, lined_up, print_header, print_row
 from sales_data import make_data
 
+_ON_THE_SIDE = ("hive", "spark-sql-tuned")
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 
 
@@ -22,6 +23,7 @@ def main() -> None:
     add_engine_options(parser, NAMES)
     parser.add_argument("--rows", type=int, default=5_000_000, help="of the sales table")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--side-runs", type=int, metavar="RUNS", help="fewer, for Hive and spark-sql-tuned")
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads to run")
     parser.add_argument("--cpu", action="store_true", help="compare CPU time, which leaves out a server's")
     options = parser.parse_args()
@@ -35,25 +37,33 @@ def main() -> None:
         names = [engine.name for engine in engines]
         peer = names.index("spark-sql") if "spark-sql" in names else 0
         print_header("workload", *names)
-        ratios = []
+        ratios, disputes = [], []
         for script in scripts:
-            rounds = [[it.run(script, data=root / "data") for it in engines] for _ in range(options.runs)]
-            _check_agreement(script, names, rounds)
+            runs: dict[str, list[Run]] = {name: [] for name in names}
+            for turn in range(options.runs):
+                for engine in engines:
+                    if engine.name not in _ON_THE_SIDE or turn < (options.side_runs or options.runs):
+                        runs[engine.name].append(engine.run(script, data=root / "data"))
+            disputes += _disputes(script, runs)
             times = [
-                median(run.cpu_seconds if options.cpu else run.seconds for run in runs)
-                for runs in zip(*rounds, strict=True)
+                median(it.cpu_seconds if options.cpu else it.seconds for it in own) for own in runs.values()
             ]
             ratios.append([times[peer] / time for time in times])
             print_row([f"`{script.stem}`", *(f"{time:.1f} s ({times[peer] / time:.2f}x)" for time in times)])
         print_row(["geometric mean", *(f"{geometric_mean(it):.2f}x" for it in zip(*ratios, strict=True))])
+    if disputes:
+        sys.exit("\n".join(disputes))
 
 
-def _check_agreement(script: Path, names: list[str], rounds: list[list[Run]]) -> None:
-    expected = rounds[0][0].lines
-    for runs in rounds:
-        for name, run in zip(names, runs, strict=True):
-            if run.lines != expected:
-                sys.exit(f"{name} and {names[0]} disagree on {script.name}: {run.lines[:5]}, {expected[:5]}")
+def _disputes(script: Path, runs: dict[str, list[Run]]) -> list[str]:
+    first = next(iter(runs))
+    expected = runs[first][0].lines
+    return [
+        f"{name} and {first} disagree on {script.name}: {run.lines[:5]}, {expected[:5]}"
+        for name, own in runs.items()
+        for run in own
+        if run.lines != expected
+    ]
 
 
 if __name__ == "__main__":

@@ -14,9 +14,10 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from contestants import Contestant, add_engine_options, lined_up, print_header, print_row
+from contestants import Contestant, Run, add_engine_options, lined_up, print_header, print_row
 
 HERE = Path(__file__).resolve().parent / "tpch"
+_TABLES = (HERE / "tables.hql").read_text()
 _CLOCK = "select 'clock', cast(cast(current_timestamp as double) * 1000 as bigint);\n"
 
 Answer = tuple[float, tuple[str, ...]]
@@ -31,25 +32,47 @@ def main() -> None:
     parser.add_argument("--formats", nargs="+", choices=["orc", "parquet"], default=["orc", "parquet"])
     options = parser.parse_args()
     with lined_up(options.engines, options.hive) as (root, engines):
-        _make_data(root / "data", options.scale)
+        _make_data(root / "data", options.scale, engines[0], options.formats)
         queries = (HERE / "queries.hql").read_text().strip().split("\n\n")
-        (script := root / "timed.hql").write_text(_CLOCK + "".join(f"{it}\n{_CLOCK}" for it in queries))
+        (script := root / "timed.hql").write_text(
+            _TABLES + _CLOCK + "".join(f"{it}\n{_CLOCK}" for it in queries)
+        )
         for stored in options.formats:
-            for engine in engines:
-                engine.run(HERE / "tables.hql", data=root / "data", format=stored)
-            rounds = [[_answers(engine, script) for engine in engines] for _ in range(options.runs)]
+            rounds = [
+                [_answers(it.run(script, data=root / "data", format=stored)) for it in engines]
+                for _ in range(options.runs)
+            ]
             _report(stored, [engine.name for engine in engines], rounds)
 
 
-def _make_data(folder: Path, scale: str) -> None:
-    subprocess.run(["tpchgen-cli", "--scale-factor", scale, "--output-dir", folder, "--quiet"], check=True)
-    for file in list(folder.glob("*.tbl")):
-        (folder / file.stem).mkdir()
-        file.rename(folder / file.stem / file.name)
+def _make_data(folder: Path, scale: str, engine: Contestant, formats: list[str]) -> None:
+    """All engines read the same files: the generator's Parquet, and the first engine's copy of it in ORC."""
+    parquet = folder / "parquet"
+    subprocess.run(
+        [
+            "tpchgen-cli",
+            "parquet",
+            "--scale-factor",
+            scale,
+            "--parts",
+            "2",
+            "--output-dir",
+            parquet,
+            "--quiet",
+        ],
+        check=True,
+    )
+    if "orc" in formats:
+        tables = "".join(_TABLES.replace("${format}", stored) for stored in ("parquet", "orc"))
+        copies = (
+            f"insert into {it.name} select * from tpch_parquet.{it.name};\n" for it in parquet.iterdir()
+        )
+        (script := folder / "copy.hql").write_text(tables + "".join(copies))
+        engine.run(script, data=folder)
 
 
-def _answers(engine: Contestant, script: Path) -> list[Answer]:
-    lines = engine.run(script).lines
+def _answers(run: Run) -> list[Answer]:
+    lines = run.lines
     marks = [(at, int(line.split("\t")[1])) for at, line in enumerate(lines) if line.startswith("clock\t")]
     return [
         ((end - start) / 1000, lines[first + 1 : last]) for (first, start), (last, end) in pairwise(marks)
@@ -58,14 +81,17 @@ def _answers(engine: Contestant, script: Path) -> list[Answer]:
 
 def _report(stored: str, names: list[str], rounds: list[list[list[Answer]]]) -> None:
     peer = names.index("spark-sql") if "spark-sql" in names else 0
+    disputed = []
     print()
     print_header(stored, *names)
     for number, (_, expected) in enumerate(rounds[0][0]):
         answers = [[one[at][number] for one in rounds] for at in range(len(names))]
         if not all(_agree(expected, lines) for of_engine in answers for _, lines in of_engine):
-            sys.exit(f"The engines disagree on query {number + 1}")
+            disputed.append(number + 1)
         times = [median(seconds for seconds, _ in of_engine) for of_engine in answers]
         print_row([f"Q{number + 1}", *(f"{time:.2f} s ({times[peer] / time:.2f}x)" for time in times)])
+    if disputed:
+        sys.exit(f"The engines disagree on the queries {disputed}")
 
 
 def _agree(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
