@@ -55,7 +55,7 @@ def _make_data(folder: Path, scale: str, engine: Contestant, formats: list[str])
             "--scale-factor",
             scale,
             "--parts",
-            "2",
+            "1",
             "--output-dir",
             parquet,
             "--quiet",

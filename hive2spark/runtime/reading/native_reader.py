@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import DataFrame
@@ -14,6 +15,7 @@ from hive2spark.runtime import jvm
 from hive2spark.runtime.reading.layouts import Layout, partition_key, view_columns
 from hive2spark.runtime.reading.sources import Source
 from hive2spark.runtime.seals import Facts
+from hive2spark.runtime.sizing import SMALL_INPUT_BYTES
 from hive2spark.types.casts import convert
 from hive2spark.types.expressions import Reference
 from hive2spark.types.model import STRING, TIMESTAMP, Field, HiveType, is_nested, is_text
@@ -30,6 +32,7 @@ _FORMATS = {
     (PARQUET.serde, PARQUET.input): "parquet.ParquetFileFormat",
 }
 _OPTIONS = {"datetimeRebaseMode": "LEGACY", "int96RebaseMode": "LEGACY"}  # Hive's calendar is hybrid.
+_MOST_SCANS = 32
 _SERDE_ONLY_PROPERTIES = (
     "skip.header.line.count",
     "skip.footer.line.count",
@@ -49,8 +52,7 @@ def can_read_natively(scan: Scan, layout: Layout, sources: Sequence[Source], eng
             all(column.type != TIMESTAMP for column in used)
             or all(Facts.MICROSECONDS in source.facts for source in sources)
         )
-        # Spark reads the largest file first.
-        and not (scan.ordered and sum(len(source.files) for source in sources) > 1)
+        and (not _needs_file_order(scan, sources) or _worth_a_scan_each(sources))
         and (layout.serde == ORC.serde or _parquet_agrees(used, sources, engine))
     )
 
@@ -65,8 +67,12 @@ def read_natively(scan: Scan, layout: Layout, sources: Sequence[Source], engine:
         column = layout.columns[position]
         return to_sql(convert(Reference(_as_stored(column.type), quote_name(column.name)), column.type))
 
-    frame = file_frame(_FORMATS[layout.serde, layout.input_format], columns, keys, sources, engine)
-    return frame.selectExpr(*view_columns(scan, data_column))
+    groups = [sources]
+    if _needs_file_order(scan, sources):
+        groups = [[single] for source in sources for single in source.one_per_file()]
+    format_class = _FORMATS[layout.serde, layout.input_format]
+    frames = (file_frame(format_class, columns, keys, group, engine) for group in groups)
+    return reduce(DataFrame.union, (frame.selectExpr(*view_columns(scan, data_column)) for frame in frames))
 
 
 def file_frame(
@@ -92,6 +98,16 @@ def file_frame(
         index, keys, data, jvm.option(None), file_format, jvm.scala_map(_OPTIONS), session
     )
     return DataFrame(session.baseRelationToDataFrame(relation), engine.spark)
+
+
+def _needs_file_order(scan: Scan, sources: Sequence[Source]) -> bool:
+    """Within one scan, Spark reads the largest file first."""
+    return scan.ordered and sum(len(source.files) for source in sources) > 1
+
+
+def _worth_a_scan_each(sources: Sequence[Source]) -> bool:
+    count, size = sum(len(it.files) for it in sources), sum(it.size for it in sources)
+    return count <= _MOST_SCANS and size > SMALL_INPUT_BYTES
 
 
 def _used_columns(scan: Scan) -> set[Field]:
