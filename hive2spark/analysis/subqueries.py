@@ -8,7 +8,19 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from hive2spark.analysis.environment import Enclosing
-from hive2spark.analysis.relations import Column, Filter, Relation, Subquery, with_values
+from hive2spark.analysis.relations import (
+    Aggregation,
+    Column,
+    Compute,
+    Filter,
+    Relation,
+    Subquery,
+    columns_in,
+    is_volatile,
+    parts,
+    rewritten,
+    with_values,
+)
 from hive2spark.errors import SemanticError
 from hive2spark.syntax.trees import InQuery
 from hive2spark.types.casts import convert
@@ -43,7 +55,7 @@ def bind_subquery(node: exp.Expr, binder: Binder) -> Expression:
         raise SemanticError(message, code=10250)
     (column,) = result.columns
     if not isinstance(node, InQuery):
-        return query(result.relation, column)
+        return query(_in_one_select(result.relation), column)
     value = binder.bind(node.this)
     common = comparison_type(value.type, column.type)
     if common is None and (is_nested(value.type) or is_nested(column.type)):
@@ -60,6 +72,27 @@ def bind_subquery(node: exp.Expr, binder: Binder) -> Expression:
         return Call(BOOLEAN, "(({0}) IN {1})", (value, members))
     nulls = query(Filter(relation, Call(BOOLEAN, "({0} IS NULL)", (member,))))
     return Call(BOOLEAN, _THREE_VALUED, (value, members, query(relation), nulls))
+
+
+def _in_one_select(relation: Relation) -> Relation:
+    """Spark joins a correlated `SELECT 2 * sum(x)` once, but reads the outer rows twice if it is nested."""
+    if not (type(relation) is Compute and isinstance(totals := relation.input, Aggregation)):
+        return relation
+    values = relation.values.values()
+    if (
+        totals.keys
+        or not columns_in(values) <= totals.values.keys()
+        or any(map(is_volatile, values))
+        or any(isinstance(part, Subquery) for part in parts(*values))
+    ):
+        return relation
+
+    def total(part: Expression) -> Expression | None:
+        return totals.values[part] if isinstance(part, Column) else None
+
+    return replace(
+        totals, values={column: rewritten(value, total) for column, value in relation.values.items()}
+    )
 
 
 def _only_truth_matters(node: exp.Expr) -> bool:

@@ -36,6 +36,16 @@ def test_a_plain_select_keeps_the_order_of_partitions_and_files(hive, tmp_path):
     assert hive.lines("SELECT * FROM t WHERE day > 'a' LIMIT 8") == expected[6:14]
 
 
+@pytest.mark.parametrize("stored", ["ORC", "PARQUET"])
+def test_files_that_spark_reads_itself_keep_their_order(hive, monkeypatch, stored):
+    monkeypatch.setattr("hive2spark.runtime.reading.native_reader.SMALL_INPUT_BYTES", 0)
+    hive.run(f"""CREATE TABLE t (s string) PARTITIONED BY (p int) STORED AS {stored};
+        INSERT INTO t PARTITION (p=1) VALUES ('z'); INSERT INTO t PARTITION (p=1) VALUES ('longer'), ('file');
+        INSERT INTO t PARTITION (p=0) VALUES ('first')""")
+    assert hive.lines("SELECT * FROM t") == ["first\t0", "z\t1", "longer\t1", "file\t1"]
+    assert any("FileScan" in line for line in hive.lines("EXPLAIN SELECT * FROM t"))
+
+
 def test_partitions_keep_their_older_schema_and_format(hive):
     assert hive.lines("""
         CREATE TABLE t (a int) PARTITIONED BY (p int);
