@@ -128,9 +128,8 @@ CASES = {
         "1; 3",
     ),
     "a correlated formula over totals, with and without rows": (
-        "select k, (select 2 * count(*) + 1 from (select 1 k union all select 1) b where b.k = a.k)"
-        " from (select 1 k union all select 2) a order by k",
-        "1 5; 2 1",
+        "select g, (select 2 * count(*) + 1 from n where n.g = m.g) from m order by g",
+        "NULL 1; 1 11; 3 1",
     ),
     "except all": (
         "select g from n except all select 1 from m order by g",
