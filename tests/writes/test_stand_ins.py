@@ -2,7 +2,7 @@
 
 import pytest
 
-from hive2spark.runtime.writing import output_formats, staging
+from hive2spark.runtime.writing import output_formats, staging, stand_ins
 
 COLUMNS = """(b boolean, y tinyint, n bigint, f float, d double, m decimal(10,2), w decimal(38,18), s string,
     day date, at timestamp)"""
@@ -12,11 +12,16 @@ ROWS = """VALUES (true, -128, 9007199254740993, 1.1, 1e10, 1.5, 0.00000000000000
     (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)"""
 
 
+def declined(hive_format, output):
+    assert stand_ins.with_stand_in(hive_format, output).stand_in
+    return hive_format
+
+
 @pytest.fixture
 def both_ways(hive, monkeypatch):
     def both_ways(definition):
         hive.run(f"CREATE TABLE ours {definition}; CREATE TABLE hives {definition}; INSERT INTO ours {ROWS}")
-        monkeypatch.setattr(output_formats, "with_stand_in", lambda hive_format, _: hive_format)
+        monkeypatch.setattr(output_formats, "with_stand_in", declined)
         hive.run(f"INSERT INTO hives {ROWS}")
 
     return both_ways

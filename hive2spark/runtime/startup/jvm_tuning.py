@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -26,13 +27,18 @@ _MEMORY = (
     "-XX:InitialRAMPercentage=8.0",
     *(["-XX:+UseTransparentHugePages"] if sys.platform == "linux" else []),
 )
+_PARALLEL_COLLECTOR = (
+    "-XX:+UseParallelGC",
+    # Memory is slow the first time it is touched, so few cores do best reusing a small young generation.
+    f"-XX:NewRatio={max(2, 24 // max(2, os.cpu_count() or 2))}",
+)
 _COLLECTOR = re.compile(r"-XX:\+Use\w+GC\b")
 _REWRITES_CLASSES = re.compile(r"-(javaagent|agentlib|agentpath):|-XX:StartFlightRecording")
 
 
 def local_options(users_own: Iterable[str]) -> list[str]:
     """The user's options come later and win, but a JVM that is given two collectors doesn't start."""
-    collector = [] if any(map(_COLLECTOR.search, users_own)) else ["-XX:+UseParallelGC"]
+    collector = () if any(map(_COLLECTOR.search, users_own)) else _PARALLEL_COLLECTOR
     return [*_COMPILER, *_MEMORY, *collector]
 
 

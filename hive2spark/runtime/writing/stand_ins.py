@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from hive2spark.catalog.formats import ORC, PARQUET_SERDE, TEXTFILE
+from hive2spark.catalog.formats import LAZY_SIMPLE_SERDE, ORC, PARQUET_SERDE, TEXTFILE
 from hive2spark.plan.queries import column_name
 from hive2spark.plan.writes import Output
 from hive2spark.quoting import quote_name, quote_text
@@ -37,7 +37,7 @@ def with_stand_in(hive_format: HiveFormat, output: Output) -> HiveFormat:
         return hive_format
     if (output.storage.serde, hive_format.output_format) == (ORC.serde, ORC.output):
         return _orc(hive_format, output)
-    if (output.storage.serde, hive_format.output_format) == (TEXTFILE.serde, TEXTFILE.output):
+    if (output.storage.serde, hive_format.output_format) == (LAZY_SIMPLE_SERDE, TEXTFILE.output):
         return _text(hive_format, output)
     return hive_format
 
