@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from sqlglot import exp
 
 from hive2spark.analysis.environment import Compilation
 from hive2spark.analysis.ordering import in_hive_order
 from hive2spark.analysis.pruning import either, prune
-from hive2spark.analysis.relations import Column, SharedScan
+from hive2spark.analysis.relations import Column, Relation, SharedScan
 from hive2spark.analysis.scopes import Result, Source
 from hive2spark.analysis.selects import bind_select, new_environment
+from hive2spark.analysis.shared_totals import share_totals
 from hive2spark.analysis.sources import bind_from
 from hive2spark.analysis.views import expand_view
 from hive2spark.context import Context
@@ -41,28 +44,41 @@ def compile_branches(insert: Insert, context: Context) -> tuple[SharedSource | N
             ]
         columns = list(dict.fromkeys(binding.column for binding in source.scope.bindings))
         scans = [SharedScan(columns) for _ in insert.branches]
+        results, branches, notes = [], [], []
+        for branch, scan in zip(insert.branches, scans, strict=True):
+            results.append(bind_select(branch.query, Source(scan, source.scope), environment))
+            branches.append(_arranged(results[-1], compilation))
+            notes.append(compilation.take_notes())
+        rows = in_hive_order(source.relation) if any(scan.ordered for scan in scans) else source.relation
+        prune(rows, context.settings, either([scan.known for scan in scans]))
+        shared, readers = share_totals(rows, branches, compilation)
         used: dict[Column, int] = {}
         queries = [
-            write_query(bind_select(branch.query, Source(scan, source.scope), environment), compilation, used)
-            for branch, scan in zip(insert.branches, scans, strict=True)
+            replace(_written(result, reader, Writer(compilation, used)), notes=own_notes)
+            for result, reader, own_notes in zip(results, readers, notes, strict=True)
         ]
-        relation = in_hive_order(source.relation) if any(scan.ordered for scan in scans) else source.relation
-        prune(relation, context.settings, either([scan.known for scan in scans]))
-        writer = Writer(compilation)
-        sql = writer.query(relation, list(used), [column_name(position) for position in used.values()])
-        fields = tuple(Field(column.sql, column.type) for column in used) or (Field("1", INT),)
-        return SharedSource(
-            SHARED_VIEW, Query(sql, fields, tuple(writer.scans), tuple(writer.routines))
-        ), queries
+        return _shared_source(shared, used, Writer(compilation)), queries
 
 
-def write_query(
-    result: Result, compilation: Compilation, shared: dict[Column, int] | None = None, *, shown: bool = False
-) -> Query:
+def write_query(result: Result, compilation: Compilation, *, shown: bool = False) -> Query:
     """`shown` is for rows that go to the user."""
+    query = _written(result, _arranged(result, compilation, shown), Writer(compilation))
+    return replace(query, notes=compilation.take_notes())
+
+
+def _arranged(result: Result, compilation: Compilation, shown: bool = False) -> Relation:
     relation = in_hive_order(result.relation, shown=shown)
     prune(relation, compilation.context.settings)
-    writer = Writer(compilation, shared)
+    return relation
+
+
+def _written(result: Result, relation: Relation, writer: Writer) -> Query:
     sql = writer.query(relation, result.columns, [column_name(index) for index in range(len(result.outputs))])
     fields = tuple(Field(output.name, output.column.type) for output in result.outputs)
-    return Query(sql, fields, tuple(writer.scans), tuple(writer.routines), compilation.take_notes())
+    return Query(sql, fields, tuple(writer.scans), tuple(writer.routines))
+
+
+def _shared_source(relation: Relation, used: dict[Column, int], writer: Writer) -> SharedSource:
+    sql = writer.query(relation, list(used), [column_name(position) for position in used.values()])
+    fields = tuple(Field(column.sql, column.type) for column in used) or (Field("1", INT),)
+    return SharedSource(SHARED_VIEW, Query(sql, fields, tuple(writer.scans), tuple(writer.routines)))

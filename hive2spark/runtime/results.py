@@ -5,18 +5,21 @@ from __future__ import annotations
 import codecs
 import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from pyspark.sql import DataFrame
 
 from hive2spark.plan.base import Show
-from hive2spark.plan.queries import Explain, Select, queries_in
+from hive2spark.plan.queries import Explain, Query, Select, queries_in
+from hive2spark.plan.writes import Write
 from hive2spark.quoting import quote_text
 from hive2spark.runtime import jvm
 from hive2spark.runtime.dispatch import execute
 from hive2spark.runtime.sizing import SMALL_INPUT_BYTES, input_size
 from hive2spark.runtime.streams import chunks
 from hive2spark.runtime.writing.hive_writer import job_options, make_job_folders
+from hive2spark.runtime.writing.shared_sources import shared_view
 
 if TYPE_CHECKING:
     from hive2spark.runtime.engine import Engine
@@ -41,11 +44,17 @@ def select(step: Select, engine: Engine) -> Iterable[str]:
 def explain(step: Explain, engine: Engine) -> Iterator[str]:
     for number, planned in enumerate(step.plan.steps, 1):
         yield f"Step {number}: {planned.describe()}"
-        for query in queries_in(planned):
-            yield from (f"  Scan {scan.table.qualified_name} as {scan.view}" for scan in query.scans)
-            yield f"  Spark SQL: {query.sql}"
-            physical = engine.frame(query)._jdf.queryExecution().executedPlan().toString()
-            yield from (f"    {line}" for line in physical.splitlines())
+        source = planned.source if isinstance(planned, Write) else None
+        with shared_view(source, engine) if source else nullcontext():
+            lines = [line for query in queries_in(planned) for line in _explained(query, engine)]
+        yield from lines
+
+
+def _explained(query: Query, engine: Engine) -> Iterator[str]:
+    yield from (f"  Scan {scan.table.qualified_name} as {scan.view}" for scan in query.scans)
+    yield f"  Spark SQL: {query.sql}"
+    physical = engine.frame(query)._jdf.queryExecution().executedPlan().toString()
+    yield from (f"    {line}" for line in physical.splitlines())
 
 
 def stream(lines: DataFrame, engine: Engine) -> Iterable[str]:

@@ -82,6 +82,16 @@ def test_partitions_that_the_filter_rules_out_are_not_opened(hive, tmp_path):
         hive.lines("SELECT sum(n) FROM t")
 
 
+@pytest.mark.parametrize(("takes_rest", "last"), [("false", "z"), ("true", "z,more")])
+def test_a_field_is_the_same_whichever_others_are_read(hive, tmp_path, takes_rest, last):
+    rule = f"TBLPROPERTIES ('serialization.last.column.takes.rest'='{takes_rest}')"
+    clauses = f"ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' {rule}"
+    external(hive, tmp_path, "a string, b string, c string", clauses, a="x,y,z,more\nshort\n")
+    assert hive.lines("SELECT b FROM t") == ["y", "NULL"]
+    assert hive.lines("SELECT c FROM t") == [last, "NULL"]
+    assert hive.lines("SELECT count(*) FROM t") == ["2"]
+
+
 def test_text_timestamps(hive, tmp_path):
     external(hive, tmp_path, "ts timestamp", a="2020-01-02 03:04:05.678\n2020-01-02\n2020-2-30 1:2:3\nsoon\n")
     assert hive.lines("SELECT ts FROM t") == [

@@ -51,10 +51,16 @@ def read_with_serde(scan: Scan, layout: Layout, sources: Sequence[Source], engin
     by_line = counts_lines(layout, sources)
     if by_line or scan.ordered:  # A local folder is listed in no order.
         sources = [single for source in sources for single in source.one_per_file()]
-    frame = serde_frame(replace(layout, columns=tuple(stored)), wanted, used, sources, engine)
+    fields = slice(max(used, default=0) + 1 if _may_stop_early(layout) else None)
+    frame = serde_frame(replace(layout, columns=tuple(stored[fields])), wanted[fields], used, sources, engine)
     if by_line:
         frame = without_skipped_lines(frame, layout, sources, engine)
     return frame.selectExpr(*view_columns(scan, data_column))
+
+
+def _may_stop_early(layout: Layout) -> bool:
+    """LazySimpleSerDe splits a line only as far as the last column that it is told of."""
+    return layout.serde == LAZY_SIMPLE_SERDE and not layout.property("serialization.last.column.takes.rest")
 
 
 def _is_plain_text_timestamp(position: int, layout: Layout, scan: Scan) -> bool:

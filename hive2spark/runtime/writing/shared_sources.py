@@ -28,15 +28,23 @@ def branch_frames(
     engine.spark.conf.set("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", "true")
     # Compressing takes longer than all the reading of a source that lives for one statement.
     engine.spark.conf.set("spark.sql.inMemoryColumnarStorage.compressed", "false")
+    with shared_view(source, engine) as shared:
+        shared.persist(StorageLevel.MEMORY_AND_DISK)
+        try:
+            frames = _sized(queries, engine)
+            shared.count()  # Or branches that start together could each compute the same piece.
+            yield frames
+        finally:
+            shared.unpersist()
+
+
+@contextmanager
+def shared_view(source: SharedSource, engine: Engine) -> Iterator[DataFrame]:
     shared = engine.frame(source.query)
     shared.createOrReplaceTempView(source.view)
     try:
-        shared.persist(StorageLevel.MEMORY_AND_DISK)
-        frames = _sized(queries, engine)
-        shared.count()  # Branches that started together could each compute a piece, on different executors.
-        yield frames
+        yield shared
     finally:
-        shared.unpersist()
         engine.spark._jsparkSession.sessionState().catalog().dropTempView(source.view)
 
 
