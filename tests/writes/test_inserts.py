@@ -189,8 +189,13 @@ def test_a_large_bucketed_write_is_shared_between_the_cores(hive, spark, folder_
     spark.range(300_000).selectExpr("int(id) AS id", "md5(string(id)) AS text").createOrReplaceTempView(
         "many"
     )
-    tasks, name_parts = set(), staging._name_parts
-    monkeypatch.setattr(staging, "_name_parts", lambda file: (tasks.add(file.name[:10]), name_parts(file))[1])
+    tasks = set()
+
+    def no_extension(_, file):
+        tasks.add(file.name.split("-")[1])
+        return ""
+
+    monkeypatch.setattr(staging.Staging, "_extension", no_extension)
     hive.run(f"""{NONSTRICT}
         CREATE TABLE t (id int, text string) PARTITIONED BY (part int) CLUSTERED BY (id) INTO 5 BUCKETS;
         INSERT INTO t PARTITION (part) SELECT id, text, id % 4 FROM many
