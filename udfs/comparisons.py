@@ -41,6 +41,13 @@ _SPELLINGS = {"==": "=", "!=": "<>"}
 _LOOKS_NUMERIC = re.compile(
     r"-?(?:0x[0-9a-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[lL]|(?:[eE][+-]?\d+)?[dDfF]?))", re.ASCII
 )
+# For a whole n, x < n just when floor(x) < n, and n < x just when n < ceil(x).
+_ROUNDINGS = {
+    "<": ("floor", "ceil"),
+    "<=": ("ceil", "floor"),
+    ">": ("ceil", "floor"),
+    ">=": ("floor", "ceil"),
+}
 _WHOLE_AND_FRACTION = StructType((Field("whole", DecimalType(38, 0)), Field("fraction", DecimalType(38, 38))))
 
 
@@ -76,7 +83,7 @@ def equated(value: Expression, other: Expression) -> tuple[Expression, Expressio
 
 def compare(symbol: str, left: Expression, right: Expression) -> Call:
     """A comparison of two primitives, with Hive's conversions."""
-    operands = comparable(left, right)
+    operands = comparable(left, right, symbol=symbol)
     differs = None
     if is_text(left.type) != is_text(right.type) and operands[0].type == DOUBLE:
         differs = "Hive compares a string with a number as doubles"
@@ -85,12 +92,12 @@ def compare(symbol: str, left: Expression, right: Expression) -> Call:
     return Call(BOOLEAN, f"({{0}} {symbol} {{1}})", operands, symbol, spark_differs=differs)
 
 
-def comparable(left: Expression, right: Expression) -> tuple[Expression, Expression]:
+def comparable(left: Expression, right: Expression, *, symbol: str = "=") -> tuple[Expression, Expression]:
     """The values as Spark must compare them."""
     if is_text(left.type) and is_text(right.type):
         return left, right
     if isinstance(left.type, DecimalType) and isinstance(right.type, DecimalType):
-        return _comparable_decimals(left, right)
+        return _comparable_decimals(left, right, symbol)
     type_ = comparison_type(left.type, right.type)
     if type_ is None and {left.type, right.type} & {DATE, BINARY, *INTERVALS}:
         raise SemanticError(
@@ -99,7 +106,7 @@ def comparable(left: Expression, right: Expression) -> tuple[Expression, Express
     return convert(left, type_ or DOUBLE), convert(right, type_ or DOUBLE)
 
 
-def _comparable_decimals(left: Expression, right: Expression) -> tuple[Expression, Expression]:
+def _comparable_decimals(left: Expression, right: Expression, symbol: str) -> tuple[Expression, Expression]:
     """Hive compares decimals exactly. Spark would bring them to one type, of 38 digits at most."""
     left, right = _retyped(left, right.type), _retyped(right, left.type)
     types = [type_ for type_ in (left.type, right.type) if isinstance(type_, DecimalType)]
@@ -107,11 +114,22 @@ def _comparable_decimals(left: Expression, right: Expression) -> tuple[Expressio
     precision = max(type_.precision - type_.scale for type_ in types) + scale
     if precision <= MAX_PRECISION:
         return cast(left, DecimalType(precision, scale)), cast(right, DecimalType(precision, scale))
+    if symbol in _ROUNDINGS:
+        coarse = min(types, key=lambda type_: type_.scale)
+        for_left, for_right = _ROUNDINGS[symbol]
+        return _rounded(left, for_left, coarse), _rounded(right, for_right, coarse)
     form = (
         "CASE WHEN {0} IS NOT NULL THEN named_struct('whole', CAST(floor({0}) AS DECIMAL(38, 0)),"
         " 'fraction', CAST(pmod({0}, 1BD) AS DECIMAL(38, 38))) END"
     )
     return Call(_WHOLE_AND_FRACTION, form, (left,)), Call(_WHOLE_AND_FRACTION, form, (right,))
+
+
+def _rounded(operand: Expression, rounding: str, type_: DecimalType) -> Expression:
+    """No common type fits, so the one of smaller scale has more whole digits, and room for a carry."""
+    if operand.type == type_:
+        return operand
+    return Call(type_, f"CAST({rounding}({{0}}, {type_.scale}) AS {type_.spark})", (operand,))
 
 
 def _retyped(operand: Expression, type_: HiveType) -> Expression:
