@@ -52,6 +52,7 @@ def _complete_row_sql(call: Call, dialect: Dialect) -> Expression:
     return filled(f"IF({complete}, {row_template(len(call.arguments))}, NULL)", call)
 
 
+template("count_distinct_where", "count(DISTINCT {0}) FILTER (WHERE {1})")
 template("count_of", "CAST(size({0}) AS BIGINT)")
 
 

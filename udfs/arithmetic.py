@@ -24,6 +24,7 @@ from hive2spark.udfs.arguments import (
     evaluated,
     one_of,
 )
+from hive2spark.udfs.narrow_decimals import quotient
 from hive2spark.udfs.registry import Invocation, function
 from hive2spark.udfs.time_arithmetic import add_or_subtract_times, time_arithmetic_sql
 from hive2spark.udfs.wide_decimals import guarded_product, negation_template, product_fits
@@ -212,7 +213,8 @@ def _operator_sql(call: Call, dialect: Dialect) -> Expression:
         return filled("({0} {name} {1})", call)
     if _may_lose_digits(call):
         return composite("*", partial(guarded_product, call.type), *call.arguments)
-    return filled("CAST(({0} {name} {1}) AS {type})", call)
+    general = filled("CAST(({0} {name} {1}) AS {type})", call)
+    return quotient(call, general) if call.name == "/" else general
 
 
 def _may_lose_digits(call: Call) -> bool:

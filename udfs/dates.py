@@ -11,12 +11,14 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
-from hive2spark.compiler.emit.forms import Dialect, Sql, filled, form, quoted
+from hive2spark.compiler.emit.forms import Dialect, Sql, filled, form
 from hive2spark.compiler.emit.instants import refused_if
+from hive2spark.compiler.emit.time_patterns import ISO_DATE, ISO_TIME, PLAIN_DATE, leading_date
 from hive2spark.compiler.ir.casts import convert
 from hive2spark.compiler.ir.expressions import Call, Expression, Literal
 from hive2spark.compiler.ir.facts import is_constant, literal_integer, literal_text
 from hive2spark.hive.types import model
+from hive2spark.hive.types.coercions import is_temporal
 from hive2spark.hive.types.model import DATE, INT, INTERVAL_DAY_TIME, INTERVAL_YEAR_MONTH, STRING, TIMESTAMP
 from hive2spark.udfs.arguments import (
     INTEGER,
@@ -38,25 +40,22 @@ from hive2spark.udfs.shortcuts import native_unless_null
 from hive2spark.udfs.signatures import ANY_DECIMAL, declare, overloads, takes
 
 DATED = TEXT | MOMENT
-PLAIN_DAY = "^(?:1[6-9]|[2-9][0-9])[0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 LENIENT = "Spark gives NULL or fails for text that Hive reads leniently, such as '2020-02-30'."
 
-_PLAIN_DATE = PLAIN_DAY + "(?=$|[ T])"
 _FIRST_PLAIN_DATE = "1600-01-01"
 _DAYS_SINCE_JULIAN = 6000  # At least so many lie between the change of calendar and the first plain date.
+_LAST_PLAIN_YEAR = 9980
+_MONTHS_SINCE_JULIAN = 200
+_WEEKDAYS = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
+LAST_PLAIN_SECOND = 2**31 - 1  # After 2037, Java's two libraries of zones can disagree.
 _JULIAN_LEAP_YEAR = "^(0[^048]|1[01345])00-"
 _DATE_PARTS = {"year": INTERVAL_YEAR_MONTH, "month": INTERVAL_YEAR_MONTH, "day": INTERVAL_DAY_TIME}
 _TRUNCATIONS = {"MONTH", "MON", "MM", "QUARTER", "YEAR", "YYYY", "YY"}
 
 
-def matching(text: Expression, pattern: str, result: model.HiveType) -> Sql:
-    """The start of the text as a date or timestamp. NULL unless it has the pattern, and exists."""
-    return Sql(result, f"try_cast(regexp_extract({{0}}, {quoted(pattern)}, 0) AS {result.spark})", (text,))
-
-
 def _plain_literal(value: Expression) -> Literal | None:
     """The date of a well-formed modern constant."""
-    if found := re.match(_PLAIN_DATE, literal_text(value) or ""):
+    if found := re.match(PLAIN_DATE, literal_text(value) or ""):
         with suppress(ValueError):
             return Literal(DATE, date.fromisoformat(found.group()).isoformat())
     return None
@@ -67,11 +66,32 @@ def _plain_date(value: Expression, counts_days: bool) -> tuple[Expression, bool]
     if literal := _plain_literal(value):
         return literal, False
     if model.is_text(value.type):
-        return matching(value, _PLAIN_DATE, DATE), True
+        return _printed_date(value) or leading_date(value), True
+    if isinstance(value, Call) and value.name == "to_date":  # One guard then serves both calls.
+        return _plain_date(value.arguments[0], counts_days)
     day = convert(value, DATE)
     if counts_days and not (isinstance(value, Call) and value.name == "current_date"):
         return Sql(DATE, f"IF({{0}} >= DATE '{_FIRST_PLAIN_DATE}', {{0}}, NULL)", (day,)), True
     return day, False
+
+
+def _printed_date(text: Expression) -> Expression | None:
+    """The plain date that the text was written from, if it was, so that it is neither written nor read."""
+    if not (isinstance(text, Call) and text.name in ("cast", "date_format", "from_unixtime")):
+        return None
+    source, *pattern = text.arguments
+    if text.type != STRING or (pattern and literal_text(pattern[0]) not in (ISO_DATE, ISO_TIME)):
+        return None
+    if text.name == "from_unixtime":
+        day = f"IF({{0}} BETWEEN 0 AND {LAST_PLAIN_SECOND}, CAST(timestamp_seconds({{0}}) AS DATE), NULL)"
+        return Sql(DATE, day, (source,))
+    return _printable_date(source) if is_temporal(source.type) else None
+
+
+def _printable_date(value: Expression) -> Expression:
+    """The value as a plain date, to which a few years can be added without a fifth digit."""
+    day, _ = _plain_date(value, counts_days=True)
+    return Sql(DATE, f"IF({{0}} < DATE '{_LAST_PLAIN_YEAR}-01-01', {{0}}, NULL)", (day,))
 
 
 def _of_dates(sql: str, values: Sequence[Expression], general: Sql, counts_days: bool = False) -> Expression:
@@ -240,14 +260,12 @@ declare(
     STRING,
     "Spark doesn't keep to the last day of the month.",
 )
-class_form("add_months", "GenericUDFAddMonths")
 declare(
     "next_day(date, weekday)",
     "The first later date that is the weekday ('MO', 'MON' or 'MONDAY'), as a string.",
     takes(DATED | NULL, TEXT | NULL),
     STRING,
 )
-class_form("next_day", "GenericUDFNextDay")
 declare(
     "months_between(end, start[, rounded])",
     "The months from `start` to `end`, with a fraction in months of 31 days.",
@@ -255,3 +273,24 @@ declare(
     model.DOUBLE,
 )
 class_form("months_between", "GenericUDFMonthsBetween")
+
+
+@form("add_months")
+def _add_months_sql(call: Call, dialect: Dialect) -> Expression:
+    start, months = call.arguments
+    general = by_class("GenericUDFAddMonths", call, dialect)
+    if model.VOID in (start.type, months.type):
+        return general
+    few = Sql(INT, f"IF(abs(CAST({{0}} AS BIGINT)) <= {_MONTHS_SINCE_JULIAN}, {{0}}, NULL)", (months,))
+    sql = "CAST(IF({0} = last_day({0}), last_day(add_months({0}, {1})), add_months({0}, {1})) AS STRING)"
+    return native_unless_null(Sql(STRING, sql, (_printable_date(start), few)), general)
+
+
+@form("next_day")
+def _next_day_sql(call: Call, dialect: Dialect) -> Expression:
+    start, weekday = call.arguments
+    general, name = by_class("GenericUDFNextDay", call, dialect), (literal_text(weekday) or "").upper()
+    if start.type == model.VOID or not any(name in (it[:2], it[:3], it) for it in _WEEKDAYS):
+        return general
+    fast = Sql(STRING, f"CAST(next_day({{0}}, '{name}') AS STRING)", (_printable_date(start),))
+    return native_unless_null(fast, general)

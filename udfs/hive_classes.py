@@ -118,4 +118,4 @@ def _python_function(call: Call, dialect: Dialect) -> Expression:
 @form("require_utf8")
 def _require_utf8(call: Call, dialect: Dialect) -> Expression:
     text = "CAST({0} AS STRING)" if is_nested(call.type) else "{0}"
-    return filled(f"IF({as_java_reads(text)} <> {text}, raise_error({{1}}), {{0}})", call)
+    return filled(f"IF({as_java_reads(text, dialect)} <> {text}, raise_error({{1}}), {{0}})", call)

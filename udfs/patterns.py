@@ -3,10 +3,11 @@
 import posixpath
 import re
 
-from hive2spark.compiler.emit.forms import Dialect, Sql, balanced, filled, form, slots, template
+from hive2spark.compiler.emit.forms import Dialect, Sql, balanced, filled, form, slots
 from hive2spark.compiler.ir.casts import cast
-from hive2spark.compiler.ir.expressions import Call, Expression, Literal, composite
+from hive2spark.compiler.ir.expressions import Call, Expression, Literal, Variable, composite
 from hive2spark.compiler.ir.facts import is_non_empty, literal_integer, literal_text
+from hive2spark.compiler.ir.text import valid_text
 from hive2spark.hive.types import model
 from hive2spark.hive.types.model import INT, STRING, ArrayType
 from hive2spark.udfs.arguments import NULL, PRIMITIVE, TEXT, WRONG_ARGUMENTS, check_constant, checked, one_of
@@ -18,6 +19,8 @@ from hive2spark.udfs.strings import padded
 
 # An alternative, an optional group, a negative look-around, or flags (which may allow spaces and comments).
 _MAY_SKIP_A_GROUP = re.compile(r"\||\)[?*{]|\(\?(?!:)")
+_ITSELF = re.compile(r"(?:[^\\^$.|?*+()\[\]{}\ufffd]|\\[$.|?*+()\[\]{}^/-])+")
+"""A pattern that matches one text alone."""
 _TWO_STRINGS = overloads((STRING, STRING))
 
 
@@ -93,7 +96,23 @@ declare(
     overloads((STRING, STRING, STRING)),
     STRING,
 )
-template("regexp_replace")
+
+
+@form("regexp_replace")
+def _regexp_replace_sql(call: Call, dialect: Dialect) -> Expression:
+    text, pattern, replacement = call.arguments
+    old, new = literal_text(pattern) or "", literal_text(replacement)
+    if (
+        dialect.capabilities.checks_utf8
+        and _ITSELF.fullmatch(old)
+        and new is not None
+        and not {*new} & {*"$\\"}
+    ):
+        plain = Literal(STRING, old.replace("\\", ""))
+        return Sql(STRING, "replace({0}, {1}, {2})", (valid_text(text), plain, replacement))
+    return filled("regexp_replace({all})", call)
+
+
 declare(
     "str_to_map(string[, between_pairs[, within_pairs]])",
     "A map made by splitting at two patterns, by default `,` and `:`.",
@@ -110,6 +129,18 @@ declare(
     "Spark reads paths over arrays differently, and accepts JSON that Hive doesn't.",
 )
 class_form("get_json_object", "UDFJson")
+
+
+@form("json_objects")
+def _json_objects_sql(call: Call, dialect: Dialect) -> Expression:
+    """The parts of a document at several paths. One instance of the class remembers what it has parsed."""
+    document, *paths = call.arguments
+    each = Call(STRING, "get_json_object", (document, Variable(STRING, "_path")))
+    return Sql(
+        call.type, f"transform(array({', '.join(slots(len(paths), 1))}), _path -> {{0}})", (each, *paths)
+    )
+
+
 declare(
     "parse_url(url, part[, key])",
     "A URL's HOST, PATH, QUERY, REF, PROTOCOL, AUTHORITY, FILE or USERINFO, or one key of its query.",

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from hive2spark.compiler.emit.byte_tests import bytes_at, only_ascii
 from hive2spark.compiler.emit.forms import Dialect, Sql, filled, form, quoted, template
-from hive2spark.compiler.emit.text import as_java_reads
 from hive2spark.compiler.ir.casts import convert
 from hive2spark.compiler.ir.expressions import Call, Expression, Literal
-from hive2spark.compiler.ir.facts import is_ascii, is_non_empty, literal_integer, literal_text
-from hive2spark.compiler.ir.text import UNPADDED, pad_chars, serde_text
+from hive2spark.compiler.ir.facts import is_ascii, is_at_hand, is_non_empty, literal_integer, literal_text
+from hive2spark.compiler.ir.text import UNPADDED, pad_chars, serde_text, valid_text
 from hive2spark.hive.types import model
 from hive2spark.hive.types.model import BINARY, INT, STRING, CharType, HiveType, VarcharType
 from hive2spark.udfs.arguments import (
@@ -37,7 +37,6 @@ _STRINGS = Accepts(
 )
 
 _BEYOND_ONE_UNIT = quoted(r"[^\x00-\uFFFC]")
-_JAVA_STRING = as_java_reads("{0}")
 
 
 def padded(value: Expression) -> Expression:
@@ -50,11 +49,14 @@ def _java_string(value: Expression) -> Expression:
     return serde_text(value) if value.type == model.BOOLEAN else convert(value, STRING)
 
 
-def _single_units(text: Expression) -> list[Expression]:
+def _single_units(text: Expression, dialect: Dialect) -> list[Expression]:
     """The condition that Java, which counts an emoji as two and a stray byte as one, counts as Spark does."""
     if isinstance(text, Literal):
         return known(all(ord(character) <= 0xFFFF for character in literal_text(text) or ""))
-    return [] if is_ascii(text) else condition(f"{{0}} NOT RLIKE {_BEYOND_ONE_UNIT}", text)
+    if is_ascii(text):
+        return []
+    quick = f"{only_ascii('{0}')} OR " if dialect.capabilities.checks_utf8 and is_at_hand(text) else ""
+    return condition(f"{quick}{{0}} NOT RLIKE {_BEYOND_ONE_UNIT}", text)
 
 
 @function("concat(a, ...)", "The strings or binaries joined; NULL if any of them is.")
@@ -130,10 +132,21 @@ def _substr(call: Invocation) -> Expression:
 @form("substr")
 def _substr_sql(call: Call, dialect: Dialect) -> Expression:
     text, position = call.arguments[:2]
-    safe = [] if text.type == BINARY else _single_units(text)
+    safe = [] if text.type == BINARY else _single_units(text, dialect)
     if _may_be_negative(position):
         safe += condition("{1} >= -length({0})", text, position)
-    return native_if(safe, filled("substring({all})", call), by_class("UDFSubstr", call, dialect))
+    anywhere = native_if(safe, filled("substring({all})", call), by_class("UDFSubstr", call, dialect))
+    match [literal_integer(it) for it in call.arguments[1:]]:
+        case [int(start), int(count)] if safe and min(start, count) >= 0 and start + count < _MAX_INT:
+            if dialect.capabilities.checks_utf8 and is_at_hand(text):
+                return _by_bytes(text, max(start, 1), count, anywhere)
+    return anywhere
+
+
+def _by_bytes(text: Expression, start: int, count: int, otherwise: Expression) -> Expression:
+    """A part of the text, cut by its bytes where all up to its end is ASCII. The rest isn't looked at."""
+    head, part = (f"CAST({it} AS STRING)" for it in (bytes_at(1, start + count - 1), bytes_at(start, count)))
+    return Sql(STRING, f"IF({only_ascii(head)}, {part}, {{1}})", (text, otherwise))
 
 
 def _may_be_negative(number: Expression) -> bool:
@@ -164,7 +177,12 @@ def _pad(call: Invocation) -> Expression:
 @form("lpad rpad")
 def _pad_sql(call: Call, dialect: Dialect) -> Expression:
     text, length, pad = call.arguments
-    safe = [*within(length, 0, _MAX_INT), *_single_units(pad), *non_empty(pad), *_single_units(text)]
+    safe = [
+        *within(length, 0, _MAX_INT),
+        *_single_units(pad, dialect),
+        *non_empty(pad),
+        *_single_units(text, dialect),
+    ]
     return native_if(
         safe, filled("{name}({all})", call), by_class(f"GenericUDF{call.name.title()}", call, dialect)
     )
@@ -191,7 +209,8 @@ def _length(call: Invocation) -> Expression:
 
 @form("length octet_length")
 def _length_sql(call: Call, dialect: Dialect) -> Expression:
-    return filled(f"{call.name}({_JAVA_STRING if call.arguments[0].type == STRING else '{0}'})", call)
+    (value,) = call.arguments
+    return Sql(INT, f"{call.name}({{0}})", (valid_text(value) if value.type == STRING else value,))
 
 
 @function("replace(string, old, new)", "The string with each `old` replaced by `new`.")
@@ -234,7 +253,7 @@ def _locate(call: Invocation) -> Expression:
 @form("locate")
 def _locate_sql(call: Call, dialect: Dialect) -> Expression:
     part, text, start = call.arguments
-    safe = [*_single_units(text), *non_empty(part), *within(start, 1, _MAX_INT)]
+    safe = [*_single_units(text, dialect), *non_empty(part), *within(start, 1, _MAX_INT)]
     return native_if(safe, filled("locate({all})", call), by_class("GenericUDFLocate", call, dialect))
 
 
@@ -243,7 +262,10 @@ def _instr(call: Invocation) -> Expression:
     return call.typed(INT, takes(AS_STRING, AS_STRING)(call))
 
 
-template("instr", f"instr({_JAVA_STRING}, {{1}})")
+@form("instr reverse")
+def _of_java_text(call: Call, dialect: Dialect) -> Expression:
+    text, *rest = call.arguments
+    return filled("{name}({all})", replace(call, arguments=(valid_text(text), *rest)))
 
 
 @function("field(value, a, ...)", "The position of the value among the others; 0 if it isn't there.")
@@ -312,7 +334,6 @@ declare("trim(string)", "The string without spaces at either end.", _ONE_STRING,
 declare("ltrim(string)", "The string without spaces at its start.", _ONE_STRING, STRING)
 declare("rtrim(string)", "The string without spaces at its end.", _ONE_STRING, STRING)
 declare("reverse(string)", "The string backwards.", overloads((STRING,)), STRING)
-template("reverse", f"reverse({_JAVA_STRING})")
 declare("space(n)", "A string of n spaces.", overloads((INT,)), STRING)
 declare("repeat(string, n)", "The string n times over.", overloads((STRING, INT)), STRING)
 declare(

@@ -15,12 +15,16 @@ from hive2spark.compiler.emit.instants import (
 from hive2spark.compiler.emit.intervals import as_micros, from_micros
 from hive2spark.compiler.ir.casts import cast
 from hive2spark.compiler.ir.expressions import Call, Expression
+from hive2spark.compiler.ir.facts import literal_integer, literal_text
 from hive2spark.hive.types.coercions import is_temporal
 from hive2spark.hive.types.model import BIGINT, DATE, INTERVAL_DAY_TIME, INTERVALS, TIMESTAMP
 from hive2spark.udfs.arguments import argument_error
 from hive2spark.udfs.registry import Invocation
+from hive2spark.udfs.shortcuts import condition, known, native_if
 
 _DAY = "86400000000L"
+_RECENT = "1951-01-01"
+_FIFTY_YEARS = 50 * 365 * 86_400_000_000
 
 
 def add_or_subtract_times(call: Invocation) -> Expression:
@@ -49,7 +53,13 @@ def time_arithmetic_sql(call: Call) -> Expression:
     if is_temporal(right.type):
         return from_micros(Sql(BIGINT, "({0} - {1})", (_instant(left), _instant(right))))
     if right.type == INTERVAL_DAY_TIME:
-        return _moved(left, sign, as_micros(right), partial(crosses_unshared_day, "{0}"))
+        micros = as_micros(right)
+        anywhen = _moved(left, sign, micros, partial(crosses_unshared_day, "{0}"))
+        return native_if(
+            _stays_modern(left, micros),
+            Sql(TIMESTAMP, f"timestamp_micros(unix_micros({{0}}) {sign} {{1}})", (left, micros)),
+            anywhen,
+        )
     if left.type == DATE:
         moved = f"({{0}} {sign} {{1}})"
         return filled(refused_if(is_near_unshared_day(moved), moved), call)
@@ -58,9 +68,17 @@ def time_arithmetic_sql(call: Call) -> Expression:
     return _moved(left, "+", Sql(BIGINT, f"({days_moved} * {_DAY})", (left, right)), is_near_unshared_day)
 
 
-def _moved(
-    timestamp: Expression, sign: str, micros: Expression, is_doubtful: Callable[[str], str]
-) -> Expression:
+def _stays_modern(timestamp: Expression, micros: Expression) -> list[Expression]:
+    """The conditions that it starts and ends after 1900, where Hive and Spark name the same instants."""
+    if (text := literal_text(timestamp)) is not None:
+        is_recent = known(text >= _RECENT)
+    else:
+        is_recent = condition(f"{{0}} >= TIMESTAMP '{_RECENT}'", timestamp)
+    count = literal_integer(micros)
+    return [*known(count is not None and abs(count) <= _FIFTY_YEARS), *is_recent]
+
+
+def _moved(timestamp: Expression, sign: str, micros: Expression, is_doubtful: Callable[[str], str]) -> Sql:
     """The time so much later or earlier. `is_doubtful` tests whether that depends on the calendar."""
     instant = f"unix_micros({{0}}) {sign} {{1}}"
     reached = f"timestamp_micros({instant})"

@@ -1,9 +1,20 @@
 """Functions of the time of day, of Unix time and of zones, and the clock."""
 
 import re
+from dataclasses import replace
 
 from hive2spark.compiler.emit.forms import Dialect, Sql, escaped, filled, form, template
+from hive2spark.compiler.emit.time_patterns import (
+    ISO_DATE,
+    ISO_TIME,
+    instant,
+    is_plain,
+    is_readable,
+    iso_instant,
+    rearranged,
+)
 from hive2spark.compiler.ir.casts import cast, convert
+from hive2spark.compiler.ir.conditions import coalesced
 from hive2spark.compiler.ir.expressions import Call, Expression, Literal
 from hive2spark.compiler.ir.facts import literal_text
 from hive2spark.hive.types import model
@@ -18,17 +29,16 @@ from hive2spark.udfs.arguments import (
     check_type,
     checked,
 )
-from hive2spark.udfs.dates import DATED, LENIENT, PLAIN_DAY, interval_part, matching
+from hive2spark.udfs.dates import DATED, LAST_PLAIN_SECOND, LENIENT, interval_part
 from hive2spark.udfs.hive_classes import by_class, class_form
 from hive2spark.udfs.registry import Invocation, function
-from hive2spark.udfs.shortcuts import condition, known, native_if, native_unless_null, within
+from hive2spark.udfs.shortcuts import condition, native_if, native_unless_null, within
 from hive2spark.udfs.signatures import declare, overloads, takes
 
-_PLAIN_TIME = r" (?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9][0-9]?[0-9]?)?"
-# Patterns that SimpleDateFormat and Spark write alike, whatever Spark's time parser policy and locale.
-_PLAIN_PATTERN = re.compile(r"(?:(?:yyyy(?!y)|MM(?!M)|dd(?!d)|HH(?!H)|mm(?!m)|ss(?!s))[-/:., _]*)+")
-_LAST_PLAIN_SECOND = 2**31 - 1  # After 2037, Java's two libraries of zones can disagree.
 _OTHER_LETTERS = "Spark gives some pattern letters another meaning, and refuses others."
+_ZONE = re.compile(r"[A-Za-z_/]+|GMT[+-](?:0?[0-9]|1[0-4])(?::[0-5][0-9])?")
+_SETTLED = "{0} >= TIMESTAMP '1970-01-03' AND {0} < TIMESTAMP '2037-12-30'"
+_OFFSET = "(86400000000L - unix_micros(TIMESTAMP '1970-01-02'))"
 
 
 def _now(call: Invocation) -> Expression:
@@ -48,7 +58,7 @@ template("unix_seconds")
 
 
 def _is_plain(pattern: Expression) -> bool:
-    return _PLAIN_PATTERN.fullmatch(literal_text(pattern) or "") is not None
+    return is_plain(literal_text(pattern))
 
 
 @function("current_timestamp()", "The time at which the statement began, to the millisecond.")
@@ -81,7 +91,7 @@ def _time_part_sql(call: Call, dialect: Dialect) -> Expression:
     (value,) = call.arguments
     if value.type == TIMESTAMP:
         return filled("{name}({0})", call)
-    fast = Call(INT, call.name, (matching(value, f"{PLAIN_DAY}{_PLAIN_TIME}$", TIMESTAMP),))
+    fast = Call(INT, call.name, (iso_instant(value, dialect, or_date=False),))
     return native_unless_null(fast, by_class(f"UDF{call.name.title()}", call, dialect))
 
 
@@ -103,8 +113,10 @@ def _date_format_sql(call: Call, dialect: Dialect) -> Expression:
         return general
     if not model.is_text(value.type):
         return filled("date_format({all})", call)
-    moment = matching(value, f"{PLAIN_DAY}(?:{_PLAIN_TIME})?$", TIMESTAMP)
-    return native_unless_null(Call(STRING, "date_format", (moment, pattern)), general)
+    given = (rearranged(value, it, str(literal_text(pattern)), dialect) for it in (ISO_TIME, ISO_DATE))
+    quick: list[Expression] = [it for it in given if it]
+    fast = quick or [Call(STRING, "date_format", (iso_instant(value, dialect, or_date=True), pattern))]
+    return native_unless_null(coalesced(*fast), general)
 
 
 @function(
@@ -113,15 +125,29 @@ def _date_format_sql(call: Call, dialect: Dialect) -> Expression:
 )
 def _from_unixtime(call: Invocation) -> Expression:
     seconds, *rest = overloads((BIGINT,), (BIGINT, STRING))(call)
-    pattern = rest[0] if rest else Literal(STRING, "yyyy-MM-dd HH:mm:ss")
+    pattern = rest[0] if rest else Literal(STRING, ISO_TIME)
     return call.typed(STRING, (seconds, pattern), None if _is_plain(pattern) else _OTHER_LETTERS)
 
 
 @form("from_unixtime")
 def _from_unixtime_sql(call: Call, dialect: Dialect) -> Expression:
-    seconds, pattern = call.arguments
-    safe = [*known(_is_plain(pattern)), *within(seconds, 0, _LAST_PLAIN_SECOND)]
-    return native_if(safe, filled("from_unixtime({all})", call), by_class("UDFFromUnixTime", call, dialect))
+    (seconds, pattern), general = call.arguments, by_class("UDFFromUnixTime", call, dialect)
+    if not _is_plain(pattern):
+        return general
+    if (read := _read_by_pattern(seconds)) and (
+        fast := rearranged(*read, str(literal_text(pattern)), dialect)
+    ):
+        return native_unless_null(fast, general)
+    return native_if(within(seconds, 0, LAST_PLAIN_SECOND), filled("from_unixtime({all})", call), general)
+
+
+def _read_by_pattern(seconds: Expression) -> tuple[Expression, str] | None:
+    """The text and the pattern of a call of `unix_timestamp`, if the pattern is readable."""
+    if not (isinstance(seconds, Call) and seconds.name == "to_unix_timestamp"):
+        return None
+    text, *given = seconds.arguments
+    pattern = literal_text(given[0]) if given else ISO_TIME
+    return (text, pattern) if model.is_text(text.type) and pattern and is_readable(pattern) else None
 
 
 @function(
@@ -146,15 +172,17 @@ def _unix_timestamp(call: Invocation) -> Expression:
 @form("to_unix_timestamp")
 def _unix_timestamp_sql(call: Call, dialect: Dialect) -> Expression:
     value, general = call.arguments[0], by_class("GenericUDFToUnixTimeStamp", call, dialect)
-    if model.is_text(value.type):
-        return general
-    fast = Call(BIGINT, "unix_seconds", (convert(value, TIMESTAMP),))
-    return native_if(condition("{0} >= 0", fast), fast, general)
+    if not model.is_text(value.type):
+        fast = Call(BIGINT, "unix_seconds", (convert(value, TIMESTAMP),))
+        return native_if(condition("{0} >= 0", fast), fast, general)
+    if (read := _read_by_pattern(call)) and (moment := instant(*read, dialect)):
+        return native_unless_null(Call(BIGINT, "unix_seconds", (moment,)), general)
+    return general
 
 
-for _name, _class, _doc in (
-    ("from_utc_timestamp", "GenericUDFFromUtcTimestamp", "A time in UTC, as the time in a zone."),
-    ("to_utc_timestamp", "GenericUDFToUtcTimestamp", "A time in a zone, as the time in UTC."),
+for _name, _doc in (
+    ("from_utc_timestamp", "A time in UTC, as the time in a zone."),
+    ("to_utc_timestamp", "A time in a zone, as the time in UTC."),
 ):
     declare(
         f"{_name}(timestamp, zone)",
@@ -163,7 +191,30 @@ for _name, _class, _doc in (
         TIMESTAMP,
         "Spark fails on an unknown zone, and doesn't take an integer as milliseconds.",
     )
-    class_form(_name, _class)
+
+
+@form("from_utc_timestamp to_utc_timestamp")
+def _other_zone_sql(call: Call, dialect: Dialect) -> Expression:
+    time, zone = call.arguments
+    class_name = f"GenericUDF{call.name.title().replace('_', '')}"
+    general = by_class(class_name, call, dialect)
+    if dialect.capabilities.unsteady_hours != frozenset() or not _ZONE.fullmatch(literal_text(zone) or ""):
+        return general
+    # Spark settles this test when it plans the query, and so never meets a zone that Java doesn't know.
+    summer = Literal(TIMESTAMP, "2020-07-01 12:00:00")
+    safe = condition(
+        "{0} <> {1}", by_class(class_name, replace(call, arguments=(summer, zone)), dialect), summer
+    )
+    safe += condition(_SETTLED, time)
+
+    def moved(hours: int) -> str:
+        given = f"timestamp_micros(unix_micros({{0}}) + {_OFFSET} + {hours * 3600}000000L)"
+        return f"(unix_micros({call.name}({given}, {{1}})) - {_OFFSET} - {hours * 3600}000000L)"
+
+    if call.name == "to_utc_timestamp":  # The two read a skipped or repeated hour otherwise.
+        safe += condition(f"{moved(-25)} = {moved(25)}", time, zone)
+    return native_if(safe, Sql(TIMESTAMP, f"timestamp_micros({moved(0)})", call.arguments), general)
+
 
 for _unit in ("year", "quarter", "month", "week", "day", "hour", "minute", "second"):
     declare(

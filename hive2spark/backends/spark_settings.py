@@ -4,6 +4,7 @@ from hive2spark.compiler.emit.expressions import Emitted, emit
 from hive2spark.compiler.emit.forms import Dialect
 from hive2spark.compiler.ir.expressions import Expression
 from hive2spark.hive.version import HIVE_2_3
+from hive2spark.plan.capabilities import Capabilities
 
 GLOBAL_DATABASE = "spark.sql.globalTempDatabase"
 """The key that names the database of Spark's global temporary views."""
@@ -23,10 +24,10 @@ SESSION_SETTINGS = {
 }
 
 
-def storage_sql(expression: Expression) -> str:
-    return storage_form(expression).sql
+def storage_sql(expression: Expression, capabilities: Capabilities | None = None) -> str:
+    return storage_form(expression, capabilities).sql
 
 
-def storage_form(expression: Expression) -> Emitted:
+def storage_form(expression: Expression, capabilities: Capabilities | None = None) -> Emitted:
     """A reader's or a writer's own conversion. It follows the SerDes that PySpark ships."""
-    return emit(expression, Dialect(HIVE_2_3))
+    return emit(expression, Dialect(HIVE_2_3, capabilities or Capabilities()))

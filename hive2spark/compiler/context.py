@@ -22,6 +22,7 @@ from hive2spark.plan.capabilities import Capabilities
 from hive2spark.plan.effects import Effects
 from hive2spark.plan.functions import Macro, PythonFunction, SparkFunction
 from hive2spark.plan.queries import Query
+from hive2spark.plan.statistics import TableStatistics
 
 if TYPE_CHECKING:  # The runtime holds a Context too, and runs without the compiler.
     from hive2spark.compiler.syntax.nodes import TableName
@@ -57,6 +58,9 @@ class Host(Protocol):
 
     def constant_text(self, constant: Query) -> str | None:
         """The one string that the query gives."""
+
+    def statistics(self, scan: Query) -> TableStatistics | None:
+        """Those of a query that is one scan, if they can be had."""
 
 
 @dataclass

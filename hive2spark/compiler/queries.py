@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from sqlglot import exp
 
@@ -16,14 +17,20 @@ from hive2spark.compiler.binder.sources import bind_from
 from hive2spark.compiler.binder.stateful_calls import hold_stateful_calls
 from hive2spark.compiler.context import Context
 from hive2spark.compiler.emit.relations import SHARED_VIEW, Writer
-from hive2spark.compiler.ir.relations import Column, MultiInsert, Relation, SharedScan
+from hive2spark.compiler.ir.names import Names
+from hive2spark.compiler.ir.relations import Column, MultiInsert, Relation, SharedScan, TableScan
 from hive2spark.compiler.ir.traversal import relations_in
-from hive2spark.compiler.optimizer.passes import optimize
+from hive2spark.compiler.ir.usage import usage_of_columns
+from hive2spark.compiler.optimizer.estimates import Estimates
+from hive2spark.compiler.optimizer.passes import NEEDED, optimize, wanted_passes
+from hive2spark.compiler.optimizer.planning import Planning
 from hive2spark.compiler.syntax.limits import room_to_recurse
 from hive2spark.compiler.syntax.nodes import Insert
 from hive2spark.hive.catalog.foreign import refuse_unknown_columns
 from hive2spark.hive.types.model import INT, Field
+from hive2spark.plan.base import Plan
 from hive2spark.plan.queries import Query, SharedSource
+from hive2spark.plan.statistics import TableStatistics
 
 
 def compile_query(tree: exp.Expr, context: Context) -> Query:
@@ -35,12 +42,12 @@ def compile_query(tree: exp.Expr, context: Context) -> Query:
 def finish_query(bound: Result, compilation: Compilation, *, shown: bool = False) -> Query:
     """Optimize and emit a bound query. `shown` is for rows that go to the user."""
     context = compilation.context
-    tree = _optimized(in_hive_order(bound.relation, shown=shown), compilation)
+    tree, decisions = _optimized(in_hive_order(bound.relation, shown=shown), bound.columns, compilation)
     query = Writer(compilation, context.dialect).query(tree, bound.columns, bound.fields)
     _refuse_unknown_columns(query)
     if not (shown and needs_no_job(bound, context.settings)):
         refuse_configured(query.routines, context)
-    return replace(query, notes=compilation.take_notes())
+    return replace(query, notes=compilation.take_notes(), decisions=decisions)
 
 
 def compile_branches(insert: Insert, context: Context) -> tuple[SharedSource | None, list[Query]]:
@@ -69,7 +76,8 @@ def _multi_insert(
     )
     rows = in_hive_order(source.relation) if sees_order else source.relation
 
-    tree = _optimized(MultiInsert(rows, branches), compilation)
+    results = [column for result, _ in bound for column in result.columns]
+    tree, decisions = _optimized(MultiInsert(rows, branches), results, compilation)
     assert isinstance(tree, MultiInsert)
 
     used: dict[Column, int] = {}
@@ -81,7 +89,7 @@ def _multi_insert(
     common = Writer(compilation, context.dialect).query(tree.source, list(used), fields)
     _refuse_unknown_columns(common)
     refuse_configured((it for query in (common, *queries) for it in query.routines), context)
-    return SharedSource(SHARED_VIEW + context.view_suffix, common), queries
+    return SharedSource(SHARED_VIEW + context.view_suffix, replace(common, decisions=decisions)), queries
 
 
 def _refuse_unknown_columns(query: Query) -> None:
@@ -89,9 +97,23 @@ def _refuse_unknown_columns(query: Query) -> None:
         refuse_unknown_columns(scan.table, scan.columns)
 
 
-def _optimized(bound: Relation, compilation: Compilation) -> Relation:
+def _optimized(
+    bound: Relation, results: Sequence[Column], compilation: Compilation
+) -> tuple[Relation, tuple[str, ...]]:
+    """The tree, and what was decided."""
+    context = compilation.context
+    settings = context.settings
     if compilation.has_state:
-        bound = hold_stateful_calls(bound, compilation.context.settings)
-    tree = optimize(bound, compilation)
-    strict.check_relations(tree, compilation.context.settings)
-    return tree
+        bound = hold_stateful_calls(bound, settings)
+    estimates = Estimates(partial(_measured, context), partial(usage_of_columns, bound, results))
+    planning = Planning(compilation, settings, context.capabilities, estimates)
+    tree = optimize(bound, NEEDED, planning)
+    strict.check_relations(tree, settings)
+    return optimize(tree, wanted_passes(settings), planning), tuple(dict.fromkeys(planning.decisions))
+
+
+def _measured(context: Context, scan: TableScan, columns: Sequence[Column]) -> TableStatistics | None:
+    if not (context.host and context.capabilities.has_statistics):
+        return None
+    context.admit(Plan(effects=context.effects))  # The host works out the partition filter.
+    return context.host.statistics(Writer(Names(), context.dialect).query(scan, columns, ()))

@@ -11,3 +11,11 @@ class Capabilities:
     """Whether the catalog is Spark's, where a database may be named `catalog.database`."""
     keeps_decimal_types: bool = False
     """Whether Hive's classes are told each decimal's type. Spark 3.5 calls them all decimal(38,18)."""
+    checks_utf8: bool = False
+    """Whether Spark has `is_valid_utf8`, which came with version 4."""
+    unsteady_hours: frozenset[int] | None = None
+    """The hours of the day of which the time zone has skipped or repeated a part since 1970, if known."""
+    has_statistics: bool = False
+    """Whether the host measures tables, and the backend gives the scans that the optimizer then asks for."""
+    broadcast_bytes: int = 0
+    """How large a broadcast may turn out without exhausting anyone's memory."""

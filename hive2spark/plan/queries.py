@@ -1,7 +1,10 @@
 """Queries, and the scans that feed them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from hive2spark.hive.catalog.model import Table
 from hive2spark.hive.types.model import Field
@@ -10,6 +13,10 @@ from hive2spark.plan.usage import WHOLE, Usage
 
 FILE_NAME = "input_file_name"
 """The column of a scan that holds INPUT__FILE__NAME."""
+ROW_COUNT = "row_count"
+"""The column of a summary that says how many rows each of its own stands for."""
+BUCKET = "bucket"
+"""The column of a scan by buckets. Rows with equal keys have the same value, in any scan of the query."""
 SCRIPT_SETTINGS = "hive2spark_script_settings"
 """A view of one `value`, with the variables for TRANSFORM's scripts. No plan shows the rows of a view."""
 _FEW_ROWS = 1000
@@ -46,6 +53,25 @@ class SplitSample:
     rows: int | None = None
 
 
+class Summary(Enum):
+    """What is enough for a query that sees only partition columns: a row for each partition that has any."""
+
+    COUNTS = auto()
+    PRESENCE = auto()
+    """`ROW_COUNT` isn't looked at."""
+
+
+@dataclass(frozen=True)
+class KeyFilter:
+    """A test of partitions against the values that another query gives, which is run first."""
+
+    value: str
+    """Spark SQL over the view's partition columns."""
+    operator: str
+    """`in`, or a comparison with the query's one value."""
+    keys: Query
+
+
 @dataclass(frozen=True)
 class Scan:
     """One use of a table. A backend makes it a Spark view, which the query's SQL names.
@@ -76,6 +102,15 @@ class Scan:
     """No more rows are needed once so many have passed `row_filter`."""
     first_files: int | None = None
     """How many files a backend has found to be enough for `limit`."""
+    key_filters: tuple[KeyFilter, ...] = ()
+    """Partitions that fail one need not be read."""
+    summary: Summary | None = None
+    partition_order: tuple[int, bool] | None = None
+    """The position of the partition column in whose order `limit` counts, and whether that descends."""
+    derived: tuple[tuple[str, str], ...] = ()
+    """More columns for the view, each a name and Spark SQL over its partition columns."""
+    bucket_tasks: int | None = None
+    """Into how many groups of buckets `BUCKET` sorts the rows."""
 
     @property
     def is_glance(self) -> bool:
@@ -84,6 +119,11 @@ class Scan:
 
     def usage_of(self, position: int) -> Usage:
         return next((usage for at, usage in self.partly_seen if at == position), WHOLE)
+
+    def describe(self) -> str:
+        partitions = f", only partitions where {self.partition_filter}" if self.partition_filter else ""
+        buckets = f", only buckets {list(self.buckets)} if sealed" if self.buckets is not None else ""
+        return f"Scan {self.table.qualified_name} as {self.view}{partitions}{buckets}"
 
 
 @dataclass(frozen=True)
@@ -107,6 +147,8 @@ class Query:
     """Whether it may work on far more rows than it reads, as a generator or a Cartesian product does."""
     runs_scripts: bool = False
     """Whether it has a TRANSFORM, and so reads the view `SCRIPT_SETTINGS`."""
+    decisions: tuple[str, ...] = field(default=(), compare=False)
+    """What the optimizer has done to it, for EXPLAIN."""
 
 
 @dataclass(frozen=True)

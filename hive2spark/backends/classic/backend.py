@@ -26,7 +26,14 @@ from hive2spark.backends.classic.spark.failures import as_hive_errors
 from hive2spark.backends.classic.spark.file_settings import FileSettings, for_file_systems
 from hive2spark.backends.classic.spark.frames import in_session
 from hive2spark.backends.classic.spark.metastore import Metastore
-from hive2spark.backends.classic.spark.platform import IS_SPARK_3, are_remote, check_spark, system_property
+from hive2spark.backends.classic.spark.platform import (
+    IS_SPARK_3,
+    are_remote,
+    broadcast_bytes,
+    check_spark,
+    system_property,
+    unsteady_hours,
+)
 from hive2spark.backends.classic.spark.private_session import (
     SparkSettings,
     new_hadoop_conf,
@@ -107,7 +114,13 @@ class ClassicBackend:
         self.files.make_private_folder(self.scratch)
         catalog = WithTemporaryTables(self.metastore, f"{self.scratch}/tables")
         host = SparkHost(user_spark, self.running)
-        capabilities = Capabilities(keeps_decimal_types=not IS_SPARK_3)
+        capabilities = Capabilities(
+            keeps_decimal_types=not IS_SPARK_3,
+            checks_utf8=not IS_SPARK_3,
+            unsteady_hours=unsteady_hours(),
+            has_statistics=True,
+            broadcast_bytes=broadcast_bytes(self.spark),
+        )
         self.context = Context(catalog, settings, paths, host, user=user, capabilities=capabilities)
         self._additions = Additions(self.context.resources)
 

@@ -9,6 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as spark_types
 
 from hive2spark.backends.classic.run import Run
+from hive2spark.backends.classic.scan.statistics import measure
 from hive2spark.backends.classic.spark import functions
 from hive2spark.backends.classic.spark.failures import as_hive_errors
 from hive2spark.backends.classic.spark.session_catalog import has_temporary_view
@@ -22,6 +23,7 @@ from hive2spark.hive.types import model
 from hive2spark.hive.types.model import Field, HiveType
 from hive2spark.plan.functions import SparkFunction
 from hive2spark.plan.queries import Query
+from hive2spark.plan.statistics import TableStatistics
 
 _PRIMITIVES = {primitive.spark.lower(): primitive for primitive in model.PRIMITIVES} | {
     "timestamp_ntz": model.TIMESTAMP
@@ -64,6 +66,11 @@ class SparkHost:
             functions.prepare(constant, run)
             [(text,)] = run.spark.sql(constant.sql).collect()
         return cast(str | None, text)
+
+    def statistics(self, scan: Query) -> TableStatistics | None:
+        with self._running() as run:
+            functions.prepare(scan, run)
+            return measure(scan.scans[0], run)
 
 
 def _columns(frame: DataFrame) -> tuple[Field, ...]:

@@ -35,7 +35,8 @@ def explained(step: Step, run: Run) -> Iterator[str]:
     source = step.source if isinstance(step, Write) else None
     with shared_view(source, run) if source else nullcontext():
         for query in queries_in(step):
-            yield from (f"  Scan {scan.table.qualified_name} as {scan.view}" for scan in query.scans)
+            yield from (f"  {scan.describe()}" for scan in query.scans)
+            yield from (f"  {decision}" for decision in query.decisions)
             yield f"  Spark SQL: {query.sql}"
             yield from (f"    {line}" for line in physical_plan(query_frame(query, run)).splitlines())
 

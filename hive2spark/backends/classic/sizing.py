@@ -19,7 +19,8 @@ def settings_for_size(size: int) -> dict[str, str]:
     Planning stages, broadcasting and compiling Java would each take longer than the work itself.
     """
     if size > SMALL_INPUT_BYTES:
-        return {}
+        # Once a shuffle has shown that a side is this small in each task, a hash table spares sorting both.
+        return {"spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold": "64m"}
     return {
         "spark.sql.adaptive.enabled": "false",
         "spark.sql.autoBroadcastJoinThreshold": "-1",

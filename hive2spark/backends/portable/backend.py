@@ -70,7 +70,7 @@ class PortableBackend:
         self.spark.conf.set("spark.sql.session.timeZone", zone)
         self.catalog = SparkCatalog(self.spark, user_spark.catalog.currentCatalog(), recover_if_interrupted)
         host = ConnectHost(user_spark, self._prepared, self.add_resource)
-        capabilities = Capabilities(has_catalogs=True)
+        capabilities = Capabilities(has_catalogs=True, checks_utf8=not self.spark.version.startswith("3."))
         self.context = Context(
             self.catalog, settings, Paths(user=user), host, user=user, capabilities=capabilities
         )

@@ -91,6 +91,9 @@ class ConnectHost:
             [(text,)] = query_frame(constant, run).collect()
         return cast(str | None, text)
 
+    def statistics(self, scan: Query) -> None:
+        return None
+
     def _plan_or_trace(self, routine: Routine) -> str:
         with self._running() as run:
             register_routines([routine], run.routines, run.spark)

@@ -3,14 +3,8 @@
 import sys
 
 from hive2spark.compiler.emit.forms import Dialect, Sql, form, spark_cast
-from hive2spark.compiler.emit.from_text import (
-    from_text,
-    micros_of_seconds,
-    unambiguous_timestamp,
-    whole_number,
-)
+from hive2spark.compiler.emit.from_text import from_text, micros_of_seconds, whole_number
 from hive2spark.compiler.emit.instants import (
-    at_later_offset,
     epoch_seconds,
     from_epoch_micros,
     micros_past_second,
@@ -32,9 +26,9 @@ def _cast(call: Call, dialect: Dialect) -> Expression:
     if source == model.VOID:
         return spark_cast(value, target)
     if model.is_text(target):
-        return _to_text(value, target)
+        return _to_text(value, target, dialect)
     if model.is_text(source):
-        return _from_text(value, target)
+        return from_text(serde_text(value) if target == model.BINARY else value, target, dialect)
     if target == model.TIMESTAMP:
         return _to_timestamp(value, micros_each=1000)
     if source == model.TIMESTAMP:
@@ -54,23 +48,15 @@ def _parse_whole(call: Call, dialect: Dialect) -> Expression:
     return Sql(call.type, whole_number(call.type, r"[+-]?\d+"), call.arguments)
 
 
-def _to_text(value: Expression, target: HiveType) -> Expression:
+def _to_text(value: Expression, target: HiveType, dialect: Dialect) -> Expression:
     source, text = value.type, string_template(value.type)
     if isinstance(target, CharType | VarcharType):
         if not (isinstance(source, CharType | VarcharType) and source.length <= target.length):
-            text = as_java_reads(text) if source in (model.STRING, model.BINARY) else text
+            text = as_java_reads(text, dialect) if source in (model.STRING, model.BINARY) else text
             text = f"substring({text}, 1, {target.length})"
         if isinstance(target, CharType):
             text = f"rtrim({text})"
     return Sql(target, text, (value,))
-
-
-def _from_text(value: Expression, target: HiveType) -> Expression:
-    text = from_text(target)
-    assert text is not None
-    if target == model.TIMESTAMP:
-        text = f"coalesce({unambiguous_timestamp()}, {at_later_offset(text)})"
-    return Sql(target, text, (serde_text(value) if target == model.BINARY else value,))
 
 
 def _between_numbers(value: Expression, target: HiveType) -> Expression:

@@ -1,33 +1,48 @@
-"""Templates that read the string `{0}` as Hive does. Spark's own casts accept both more and less."""
+"""Reading the string `{0}` as Hive does. Spark's own casts accept both more and less."""
 
-from hive2spark.compiler.emit.forms import quoted
-from hive2spark.compiler.emit.instants import refusal
+from hive2spark.compiler.emit.byte_tests import DIGITS, has_between, starts_between
+from hive2spark.compiler.emit.forms import Dialect, Sql, quoted, slots
+from hive2spark.compiler.emit.instants import at_later_offset, refusal
+from hive2spark.compiler.emit.time_patterns import ISO_DATE, ISO_TIME, day_in, iso_instant
+from hive2spark.compiler.ir.expressions import Expression
+from hive2spark.compiler.ir.facts import is_at_hand
 from hive2spark.hive.types import model, reading
 from hive2spark.hive.types.reading import CALENDAR_REFUSAL, NANOSECONDS_REFUSAL
 
 # What Spark's cast reads as Hive does, or not at all. The rest takes the slow way.
 _PLAIN_DATE_TIME = r"(?:1[6-9]|[2-9]\d)\d\d-\d\d-\d\d(?: (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6}0*)?)?"
-_PLAIN_DAYTIME = r"(?:19|20)\d\d-\d\d-\d\d (?:0[4-9]|1\d|2[0-2]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
 _NANOSECONDS = r"[^.]*\.\d{6}0{0,2}[1-9]"
 _SPARKS_OWN_SPELLINGS = r"(?!NaN|Infinity)(?i:nan|inf)"
 _FIELDS = r"(?s)^\D*(\d+)-(.+?)-(\+?\d+)[\x00-\x20]+(.+?):(.+?):(.\d*)\.?(\d{0,6}).*"
 _AS_INTERVAL = "-13 months -1 days $1 years $2 months $3 days $4 hours $5 minutes $6 seconds 0.$7 seconds"
+# Spark's casts trim control characters too. Text that starts and ends like this has none.
+_IS_TRIMMED = f"{starts_between('+', ':')} AND {has_between(-1, *DIGITS)}"
+_HAS_NO_EXPONENT = "NOT contains({0}, 'e') AND NOT contains({0}, 'E') AND length({0}) = octet_length({0})"
+_STARTS_WITH_DIGIT = f"{starts_between('0', ':')} OR {starts_between('-0', '-:')}"
 
 
-def from_text(target: model.HiveType) -> str | None:
+def from_text(text: Expression, target: model.HiveType, dialect: Dialect) -> Sql:
+    if model.is_numeric(target):
+        quick, exact = _number_tests(target)
+        test = f"{quick} OR {exact}" if is_at_hand(text) else exact
+        return Sql(target, f"CAST(CASE WHEN {test} THEN {{0}} END AS {target.spark})", (text,))
+    sql, quicker = _TEMPLATES[target], []
+    if target == model.TIMESTAMP:
+        sql, quicker = at_later_offset(sql), [iso_instant(text, dialect, or_date=True)]
+    elif target == model.DATE and is_at_hand(text):
+        quicker = [day_in(text, pattern) for pattern in (ISO_DATE, ISO_TIME)]
+    if quicker:
+        sql = f"coalesce({', '.join(slots(len(quicker), 1))}, {sql})"
+    return Sql(target, sql, (text, *quicker))
+
+
+def _number_tests(target: model.HiveType) -> tuple[str, str]:
+    """Two tests that Spark's cast gives Hive's value. The quick one passes only the usual text."""
     if target in model.INTEGRALS:
-        return whole_number(target, reading.INTEGER)
+        return _IS_TRIMMED, _matches(reading.INTEGER)
     if isinstance(target, model.DecimalType):
-        return f"CAST({_when(reading.DECIMAL, '{0}')} AS {target.spark})"
-    if target in (model.FLOAT, model.DOUBLE):
-        javas_only = f"CASE WHEN {{0}} NOT RLIKE {quoted(_SPARKS_OWN_SPELLINGS)} THEN {{0}} END"
-        return f"CAST({javas_only} AS {target.spark})"
-    return _TEMPLATES.get(target)
-
-
-def unambiguous_timestamp() -> str:
-    """NULL unless `{0}` is a plain time at an hour when no clock goes back."""
-    return _when(_PLAIN_DAYTIME, "CAST({0} AS TIMESTAMP)")
+        return f"{_IS_TRIMMED} AND {_HAS_NO_EXPONENT}", _matches(reading.DECIMAL)
+    return _STARTS_WITH_DIGIT, f"{{0}} NOT RLIKE {quoted(_SPARKS_OWN_SPELLINGS)}"
 
 
 def whole_number(target: model.HiveType, pattern: str) -> str:
@@ -42,8 +57,11 @@ def micros_of_seconds() -> str:
 
 
 def _when(pattern: str, sql: str) -> str:
-    whole = quoted(rf"^{pattern}\z")
-    return f"CASE WHEN {{0}} RLIKE {whole} THEN {sql} END"
+    return f"CASE WHEN {_matches(pattern)} THEN {sql} END"
+
+
+def _matches(pattern: str) -> str:
+    return "{0} RLIKE " + quoted(rf"^{pattern}\z")
 
 
 def _group(pattern: str, number: int) -> str:

@@ -7,28 +7,27 @@ from hive2spark.compiler.emit.expressions import Emitted, emit
 from hive2spark.compiler.emit.forms import Dialect
 from hive2spark.compiler.emit.inlining import Inlining
 from hive2spark.compiler.emit.operators import direction_sql
+from hive2spark.compiler.emit.scans import planned_scan
 from hive2spark.compiler.ir import relations
-from hive2spark.compiler.ir.conditions import joined
 from hive2spark.compiler.ir.expressions import (
     Aggregate,
     Call,
     Expression,
     Literal,
-    Reference,
     State,
     parts,
-    rewritten,
 )
 from hive2spark.compiler.ir.facts import state_of
 from hive2spark.compiler.ir.names import Names
 from hive2spark.compiler.ir.relations import Column, Relation, Subquery, columns_in
+from hive2spark.compiler.ir.traversal import common_sources
 from hive2spark.compiler.ir.usage import usage_of_columns
 from hive2spark.hive.catalog import formats
 from hive2spark.hive.catalog.model import TableKind
 from hive2spark.hive.quoting import quote_text
 from hive2spark.hive.types.model import BIGINT, Field
-from hive2spark.plan.queries import FILE_NAME, Query, Routine, Scan, column_name
-from hive2spark.plan.usage import WHOLE, Usage
+from hive2spark.plan.queries import Query, Routine, Scan, column_name
+from hive2spark.plan.usage import Usage
 
 SHARED_VIEW = "shared_source"
 _MULTIPLIERS = ("explode", "posexplode", "inline", "replicate_rows")
@@ -55,11 +54,14 @@ class Writer:
         self._scans: list[Scan] = []
         self._routines: dict[Routine, None] = {}
         self._multiplies_rows = self._runs_scripts = False
+        self._common: dict[Relation, tuple[str, dict[Column, None]]] = {}
+        """The name of each relation that is computed once, and the columns that its uses need."""
 
     def query(self, relation: Relation, columns: Sequence[Column], fields: Sequence[Field]) -> Query:
         """The query that gives the columns, which Hive knows as `fields`."""
         self._usages = usage_of_columns(relation, columns)
         sql = self._select(relation, columns, [column_name(at) for at in range(len(columns))])
+        sql = self._definitions(relation) + sql
         scans, routines = tuple(self._scans), tuple(self._routines)
         return Query(
             sql,
@@ -69,6 +71,17 @@ class Writer:
             multiplies_rows=self._multiplies_rows,
             runs_scripts=self._runs_scripts,
         )
+
+    def _definitions(self, root: Relation) -> str:
+        """A WITH for the common relations. Spark copies a CTE to each use unless it has a volatile value."""
+        definitions: list[str] = []
+        for source in reversed(common_sources(root)):
+            if source in self._common:
+                name, wanted = self._common[source]
+                rows = bracketed(self._select(source, list(wanted), [it.name for it in wanted]))
+                once = f"SELECT /*+ REBALANCE */ *, spark_partition_id() AS once\nFROM {rows}"
+                definitions.insert(0, f"{name} AS {bracketed(once)}")
+        return "WITH " + ",\n".join(definitions) + "\n" if definitions else ""
 
     def _select(self, relation: Relation, columns: Sequence[Column], names: Sequence[str]) -> str:
         needed = set(columns)
@@ -114,6 +127,13 @@ class Writer:
                 used = [column for column in relation.columns if column in needed]
                 names = {each: column_name(self._shared.setdefault(each, len(self._shared))) for each in used}
                 return Block([f"FROM {SHARED_VIEW}{self._dialect.view_suffix}"], names, Stage.SELECT)
+            case relations.CommonScan():
+                name, wanted = self._common.setdefault(relation.source, (self._names.name("common"), {}))
+                given = {
+                    own: it for own, it in zip(relation.columns, relation.given, strict=True) if own in needed
+                }
+                wanted.update(dict.fromkeys(given.values()))
+                return Block([f"FROM {name}"], {own: it.name for own, it in given.items()}, Stage.SELECT)
             case relations.Rows():
                 return self._rows(relation)
             case relations.Filter():
@@ -137,7 +157,7 @@ class Writer:
                 return self._script(relation)
             case relations.Broadcast():
                 block = self._before(Stage.ORDER, relation.input, needed)
-                block.hint = "/*+ BROADCAST */ "
+                block.hint = f"/*+ {'SHUFFLE_HASH' if relation.by_bucket else 'BROADCAST'} */ "
                 return block.sealed(needed)
             case relations.Join():
                 return self._join(relation, needed)
@@ -145,36 +165,16 @@ class Writer:
         return self._set_operation(relation, needed)
 
     def _scan(self, scan: relations.TableScan, needed: set[Column]) -> Block:
-        row_filter = joined("and", scan.conditions) if scan.conditions else None
-        needed = needed | columns_in(filter(None, [scan.partition_filter, row_filter]))
-        positions = tuple(index for index, column in enumerate(scan.columns) if column in needed)
-        names = {scan.columns[index]: column_name(index) for index in positions}
-        if with_file_name := scan.file_name in needed:
-            names[scan.file_name] = FILE_NAME
-        partition_sql, row_sql = (
-            self._sql(_renamed(it, names)) if it else None for it in (scan.partition_filter, row_filter)
-        )
+        view = self._names.name(scan.table.name) + self._dialect.view_suffix
+        planned, names = planned_scan(scan, view, needed, self._usages, self._sql, self._keys)
         if scan.table.kind is TableKind.SPARK_VIEW:
             self._inlining.define_elsewhere(names)
-        view = self._names.name(scan.table.name) + self._dialect.view_suffix
-        hints = scan.ordered, scan.partition_pattern, scan.buckets, scan.views
-        usages = ((index, self._usages.get(scan.columns[index], WHOLE)) for index in positions)
-        seen = tuple((index, usage) for index, usage in usages if usage and not usage.is_whole)
-        self._scans.append(
-            Scan(
-                view,
-                scan.table,
-                positions,
-                partition_sql,
-                scan.sample,
-                with_file_name,
-                *hints,
-                seen,
-                row_sql,
-                scan.limit,
-            )
-        )
+        self._scans.append(planned)
         return Block([f"FROM {view}"], names, Stage.SELECT)
+
+    def _keys(self, keys: Subquery) -> Query:
+        fields = [Field(it.name, it.type) for it in keys.columns]
+        return Writer(self._names, self._dialect).query(keys.relation, keys.columns, fields)
 
     def _rows(self, rows: relations.Rows) -> Block:
         if not rows.columns:
@@ -324,12 +324,6 @@ def _computed_from_aggregates(relation: Relation) -> list[Column]:
         columns += relation.values if isinstance(relation, relations.Compute) else ()
         relation = relation.input
     return columns if isinstance(relation, relations.Aggregation) else []
-
-
-def _renamed(expression: Expression, names: Mapping[Column, str]) -> Expression:
-    return rewritten(
-        expression, lambda part: Reference(part.type, names[part]) if isinstance(part, Column) else None
-    )
 
 
 def _row_format(properties: Mapping[str, str]) -> str:

@@ -4,6 +4,7 @@ from hive2spark.compiler.emit.forms import Dialect, Sql, form, quoted, slots
 from hive2spark.compiler.emit.instants import refusal
 from hive2spark.compiler.ir.casts import convert
 from hive2spark.compiler.ir.expressions import Call, Expression, composite
+from hive2spark.compiler.ir.facts import is_ascii
 from hive2spark.compiler.ir.nesting import each_element, entries, members
 from hive2spark.compiler.ir.text import json_text, serde_text
 from hive2spark.hive.types import model
@@ -35,10 +36,16 @@ _JSON_STRING = (
 )
 
 
-def as_java_reads(text: str) -> str:
+def as_java_reads(text: str, dialect: Dialect) -> str:
     """The text with U+FFFD for each byte that isn't UTF-8. Spark would take the next ones for its tail."""
-    nowhere = quoted("^(?!)")
-    return f"regexp_replace({text}, {nowhere}, '')"
+    mended = f"regexp_replace({text}, {quoted('^(?!)')}, '')"
+    return f"coalesce(try_validate_utf8({text}), {mended})" if dialect.capabilities.checks_utf8 else mended
+
+
+@form("as_java_reads")
+def _as_java_reads(call: Call, dialect: Dialect) -> Expression:
+    (text,) = call.arguments
+    return text if is_ascii(text) else Sql(text.type, as_java_reads("{0}", dialect), (text,))
 
 
 def string_template(source: model.HiveType) -> str:

@@ -1,9 +1,11 @@
 """Conditions and choices, for the code that builds its own."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from hive2spark.compiler.ir.casts import cast
 from hive2spark.compiler.ir.expressions import Call, Expression
+from hive2spark.compiler.ir.facts import is_repeatable
+from hive2spark.compiler.ir.relations import Column, Filter, Join, Relation, columns_in
 from hive2spark.hive.types.model import BOOLEAN
 
 
@@ -39,6 +41,26 @@ def conjuncts(condition: Expression | None) -> list[Expression]:
     if isinstance(condition, Call) and condition.name == "and":
         return [each for argument in condition.arguments for each in conjuncts(argument)]
     return [condition] if condition else []
+
+
+def key_pair(condition: Expression, right: Collection[Column]) -> tuple[Expression, Expression] | None:
+    """The left and the right value, if it is an equality between the two sides of a join."""
+    if isinstance(condition, Call) and condition.name in ("=", "<=>") and is_repeatable(condition):
+        for first, second in (condition.arguments, condition.arguments[::-1]):
+            sides = [{column in right for column in columns_in([it])} for it in (first, second)]
+            if sides == [{False}, {True}]:
+                return first, second
+    return None
+
+
+def join_keys(join: Join) -> tuple[list[tuple[Expression, Expression]], list[Expression]]:
+    """The pairs of a left and a right value that must be equal, and the join's other conditions."""
+    found = {it: key_pair(it, join.right_columns) for it in conjuncts(join.condition)}
+    return [pair for pair in found.values() if pair], [it for it, pair in found.items() if not pair]
+
+
+def filtered(relation: Relation, conditions: Sequence[Expression]) -> Relation:
+    return Filter(relation, joined("and", conditions)) if conditions else relation
 
 
 def chosen(condition: Expression, value: Expression, otherwise: Expression) -> Call:

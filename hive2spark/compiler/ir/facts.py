@@ -1,8 +1,31 @@
 """What is known of an expression's values before it runs."""
 
-from hive2spark.compiler.ir.expressions import Aggregate, Call, Expression, Literal, Reference, State, parts
+import re
+
+from hive2spark.compiler.ir.expressions import (
+    Aggregate,
+    Call,
+    Composite,
+    Expression,
+    Literal,
+    Parameter,
+    Reference,
+    State,
+    Variable,
+    calls_in,
+    parts,
+)
+from hive2spark.compiler.ir.relations import Subquery
 from hive2spark.hive.types import model
 from hive2spark.hive.types.model import BINARY, is_text
+
+_GIVE_ASCII = frozenset({"last_day", "add_months", "next_day", "md5", "sha1", "sha2", "hex"})
+_KEEP_ASCII = frozenset({"substr", "concat", "trim", "ltrim", "rtrim", "lower", "upper", "lpad", "rpad"})
+_NUMERIC_PATTERN = re.compile(r"(?:yyyy|MM(?!M)|dd|HH|mm|ss|[-/:., _])+")
+_CONDITIONALS = frozenset(
+    {"if", "when", "case", "coalesce", "nullif", "and", "or", "and_unless_null", "unless_null"}
+)
+_MAY_FAIL = frozenset({"div", "assert_true", "reflect", "reflect2", "in_file"})
 
 
 def is_constant(expression: Expression) -> bool:
@@ -16,17 +39,48 @@ def is_volatile(expression: Expression) -> bool:
     return any(isinstance(part, Call) and part.volatile for part in parts(expression))
 
 
+def is_repeatable(*values: Expression) -> bool:
+    """Whether they may be worked out twice. A user's function may keep state without saying so."""
+    return not any(
+        isinstance(part, Subquery) or (isinstance(part, Call) and (part.volatile or part.routine))
+        for part in parts(*values)
+    )
+
+
+def is_harmless(value: Expression) -> bool:
+    """Whether it may also be worked out for rows that would never have reached it."""
+    return is_repeatable(value) and not any(call.name in _MAY_FAIL for call in calls_in(value))
+
+
+def certain_arguments(call: Call) -> int:
+    """How many of its first arguments are worked out whatever their values."""
+    return 1 if call.name in _CONDITIONALS or isinstance(call, Composite) else len(call.arguments)
+
+
 def state_of(*expressions: Expression) -> State:
     """The most that any call in them may remember."""
     return max((part.state for part in parts(*expressions) if isinstance(part, Call)), default=State.NONE)
 
 
 def is_ascii(text: Expression) -> bool:
-    """Whether the text was made from a number, a time or a truth value."""
-    if not (isinstance(text, Call) and text.name == "cast"):
-        return False
-    source = text.arguments[0].type
-    return not is_text(source) and source != BINARY
+    """Whether the text was made from numbers, times and truth values, and constants of ASCII."""
+    if not isinstance(text, Call):
+        return isinstance(text, Literal) and str(text.value).isascii()
+    if text.name == "cast":
+        source = text.arguments[0].type
+        return not is_text(source) and source != BINARY
+    if text.name in ("from_unixtime", "date_format"):
+        return _NUMERIC_PATTERN.fullmatch(literal_text(text.arguments[1]) or "") is not None
+    if text.name in _KEEP_ASCII:
+        return all(is_ascii(it) for it in text.arguments if it.type not in model.INTEGRALS)
+    return text.name in _GIVE_ASCII
+
+
+def is_at_hand(value: Expression) -> bool:
+    """Whether it is a column or a field of one, which costs nothing to name again."""
+    while isinstance(value, Call) and value.name == "member":
+        value = value.arguments[0]
+    return isinstance(value, Reference | Variable) and not isinstance(value, Parameter | Subquery)
 
 
 def is_non_empty(text: Expression) -> bool:

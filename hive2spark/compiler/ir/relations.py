@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from hive2spark.compiler.ir.expressions import Expression, Reference, parts
 from hive2spark.hive.catalog.model import Table
-from hive2spark.plan.queries import BucketSample, SplitSample
+from hive2spark.plan.queries import BucketSample, SplitSample, Summary
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,15 @@ class Subquery(Reference):
     is_scalar: bool = False
 
 
+@dataclass(frozen=True)
+class KeyTest:
+    """`value`, over a scan's partition columns, is `in` the query's values or compared with its one value."""
+
+    value: Expression
+    operator: str
+    keys: Subquery
+
+
 @dataclass(frozen=True, eq=False)
 class TableScan(Relation):
     table: Table
@@ -46,6 +55,17 @@ class TableScan(Relation):
     views: tuple[str, ...] = ()
     conditions: tuple[Expression, ...] = ()
     limit: int | None = None
+    key_tests: tuple[KeyTest, ...] = ()
+    summary: Summary | None = None
+    row_count: Column | None = None
+    partition_order: tuple[int, bool] | None = None
+    derived: dict[Column, Expression] = field(default_factory=dict)
+    bucket: Column | None = None
+    bucket_tasks: int | None = None
+
+    @property
+    def partition_columns(self) -> Sequence[Column]:
+        return self.columns[len(self.table.storage.columns) :]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +76,15 @@ class SharedScan(Relation):
     known: Sequence[Expression] = ()
     """What is true of every row that the branch uses."""
     ordered: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class CommonScan(Relation):
+    """One use of a relation that is computed once for several. It has a column for each of `given`."""
+
+    source: Relation
+    given: Sequence[Column]
+    columns: Sequence[Column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +169,9 @@ class Script(Unary):
 
 @dataclass(frozen=True, eq=False)
 class Broadcast(Unary):
-    pass
+    """The side of a join that is held in a hash table. Each task has all of it, or only its own buckets."""
+
+    by_bucket: bool = False
 
 
 @dataclass(frozen=True, eq=False)

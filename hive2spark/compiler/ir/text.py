@@ -31,3 +31,8 @@ def row_text(value: Expression) -> Expression:
 def pad_chars(value: Expression) -> Expression:
     """The value as a DataFrame shows it and as a SerDe is given it: with its chars padded."""
     return each_leaf(value, lambda it: isinstance(it, CharType), lambda it: Call(it.type, "pad_char", (it,)))
+
+
+def valid_text(text: Expression) -> Expression:
+    """The text as it comes back from a Java string: valid UTF-8."""
+    return Call(text.type, "as_java_reads", (text,))

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from hive2spark.compiler.ir.expressions import Call, Expression, rewritten
+from hive2spark.compiler.ir.expressions import Call, Expression, parts, rewritten
 from hive2spark.compiler.ir.relations import (
     Aggregation,
+    Column,
+    CommonScan,
     Compute,
     Filter,
     Generate,
@@ -15,9 +17,14 @@ from hive2spark.compiler.ir.relations import (
     MultiInsert,
     Relation,
     Rows,
+    Script,
     SetOperation,
+    SharedScan,
+    Sort,
     Subquery,
+    TableScan,
     Unary,
+    columns_in,
 )
 
 Rewrite = Callable[[Relation], Relation]
@@ -35,6 +42,77 @@ def with_inputs(relation: Relation, rewrite: Rewrite) -> Relation:
         case MultiInsert():
             return MultiInsert(rewrite(relation.source), [rewrite(it) for it in relation.branches])
     return relation
+
+
+def inputs_of(relation: Relation) -> list[Relation]:
+    match relation:
+        case Unary():
+            return [relation.input]
+        case Join():
+            return [relation.left, relation.right]
+        case SetOperation():
+            return [branch for branch, _ in relation.branches]
+        case MultiInsert():
+            return [relation.source, *relation.branches]
+    return []
+
+
+def expressions_of(relation: Relation) -> list[Expression]:
+    """The operator's own."""
+    match relation:
+        case Filter() | Join():
+            return [relation.condition] if relation.condition else []
+        case Compute():
+            return list(relation.values.values())
+        case Aggregation():
+            return [*relation.keys, *relation.values.values()]
+        case Generate():
+            return [relation.generator]
+        case Sort():
+            return [*relation.distribution, *(key.value for key in relation.keys)]
+        case Script():
+            return list(relation.arguments)
+        case Rows():
+            return [value for row in relation.rows for value in row]
+    return []
+
+
+def subqueries_of(relation: Relation) -> list[Relation]:
+    return [it.relation for it in parts(*expressions_of(relation)) if isinstance(it, Subquery)]
+
+
+def stands_alone(relation: Relation) -> bool:
+    """Whether it uses no column of an enclosing query."""
+    operators = relations_in(relation)
+    used = columns_in(value for it in operators for value in expressions_of(it))
+    return used <= {column for it in operators for column in outputs_of(it)}
+
+
+def outputs_of(relation: Relation) -> list[Column]:
+    """The columns that the operators above it can use."""
+    match relation:
+        case TableScan():
+            added = [relation.row_count, relation.bucket, *relation.derived]
+            return [*relation.columns, relation.file_name, *filter(None, added)]
+        case SharedScan() | CommonScan() | Rows() | Script() | SetOperation():
+            return list(relation.columns)
+        case Aggregation():
+            return [*relation.keys, *relation.values]
+        case Join() if relation.kind == "semi":
+            return outputs_of(relation.left)
+    own = (
+        relation.values
+        if isinstance(relation, Compute)
+        else relation.columns
+        if isinstance(relation, Generate)
+        else ()
+    )
+    return [*(column for it in inputs_of(relation) for column in outputs_of(it)), *own]
+
+
+def with_sides(join: Join, left: Relation, right: Relation) -> Join:
+    """The join over inputs that may have gained columns."""
+    return replace(join, left=left, right=right, right_columns=frozenset(outputs_of(right)))
 
 
 def with_subqueries(relation: Relation, rewrite: Callable[[Subquery], Relation]) -> Relation:
@@ -66,11 +144,10 @@ def transformed(root: Relation, rewrite: Rewrite) -> Relation:
 
 def relations_in(root: Relation) -> list[Relation]:
     """Every operator, from the leaves up."""
-    found = []
+    return [*(it for below in (*inputs_of(root), *subqueries_of(root)) for it in relations_in(below)), root]
 
-    def noted(relation: Relation) -> Relation:
-        found.append(relation)
-        return relation
 
-    transformed(root, noted)
-    return found
+def common_sources(root: Relation) -> list[Relation]:
+    """The relations that are computed once for several uses, each after those that it uses itself."""
+    sources = dict.fromkeys(it.source for it in relations_in(root) if isinstance(it, CommonScan))
+    return list(dict.fromkeys(each for source in sources for each in (*common_sources(source), source)))

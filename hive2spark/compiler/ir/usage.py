@@ -5,12 +5,13 @@ SELECT device.os, year(seen) FROM t WHERE props['src'] = 'ad'
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from hive2spark.compiler.ir import relations
 from hive2spark.compiler.ir.expressions import Aggregate, Call, Expression
 from hive2spark.compiler.ir.facts import literal_text
 from hive2spark.compiler.ir.relations import Column, Relation, Subquery
+from hive2spark.compiler.ir.traversal import expressions_of
 from hive2spark.hive.types.model import DATE, INTEGRALS, TIMESTAMP, ArrayType
 from hive2spark.plan.usage import Mark, Path, Usage
 
@@ -54,8 +55,15 @@ class _Finder:
                         is_passed_on = relation.operator == "UNION ALL"
                         self._see(given, self.paths.get(column, ()) if is_passed_on else [()])
                     self.visit(branch)
+            case relations.CommonScan():
+                for given, column in zip(relation.given, relation.columns, strict=True):
+                    self._see(given, self.paths.get(column, ()))
+                self.visit(relation.source)
+            case relations.MultiInsert():
+                for each in (*relation.branches, relation.source):
+                    self.visit(each)
             case _:
-                self.see_all(_expressions_of(relation))
+                self.see_all(expressions_of(relation))
         if isinstance(relation, relations.Join):
             self.visit(relation.left)
             self.visit(relation.right)
@@ -104,22 +112,3 @@ def _paths_of_arguments(call: Call, path: Path) -> list[Path]:
     return [
         _OUTLINE if is_cut and it.type == TIMESTAMP else () for it, is_cut in zip(arguments, cut, strict=True)
     ]
-
-
-def _expressions_of(relation: Relation) -> Iterator[Expression]:
-    match relation:
-        case relations.Filter() | relations.Join():
-            yield from filter(None, [relation.condition])
-        case relations.Generate():
-            yield relation.generator
-        case relations.Sort():
-            yield from (*relation.distribution, *(key.value for key in relation.keys))
-        case relations.Script():
-            yield from relation.arguments
-        case relations.Rows():
-            yield from (value for row in relation.rows for value in row)
-        case _:
-            assert isinstance(relation, _WITHOUT_EXPRESSIONS), relation
-
-
-_WITHOUT_EXPRESSIONS = (relations.TableScan, relations.SharedScan, relations.Limit, relations.Broadcast)

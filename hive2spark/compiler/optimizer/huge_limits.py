@@ -12,19 +12,19 @@ from dataclasses import replace
 
 from hive2spark.compiler.ir.expressions import TableFunction
 from hive2spark.compiler.ir.literals import TRUE
-from hive2spark.compiler.ir.names import Names
 from hive2spark.compiler.ir.relations import Compute, Filter, Generate, Limit, Relation, Sort, Windowed
 from hive2spark.compiler.ir.traversal import transformed, with_inputs
+from hive2spark.compiler.optimizer.planning import Planning
 from hive2spark.hive.types.model import INT
 
 _MOST_TOP_ROWS = 2_000_000
 
 
-def spare_huge_limits(tree: Relation, names: Names) -> Relation:
+def spare_huge_limits(tree: Relation, planning: Planning) -> Relation:
     def spared(limit: Relation) -> Relation:
         if not (isinstance(limit, Limit) and limit.skipped + limit.count > _MOST_TOP_ROWS):
             return limit
-        one_row, unused = TableFunction(INT, "one_row"), names.column("unused", INT)
+        one_row, unused = TableFunction(INT, "one_row"), planning.names.column("unused", INT)
         return replace(limit, input=Generate(_sorted_in_one_task(limit.input), one_row, [unused]))
 
     return transformed(tree, spared)

@@ -1,27 +1,64 @@
 """The optimizer: each pass takes a bound tree and gives one that means the same."""
 
-from collections.abc import Callable
+from __future__ import annotations
 
-from hive2spark.compiler.ir.names import Names
+from collections.abc import Callable, Iterable
+
 from hive2spark.compiler.ir.relations import Relation
+from hive2spark.compiler.optimizer.broadcasts import choose_broadcasts
+from hive2spark.compiler.optimizer.bucket_joins import use_buckets
+from hive2spark.compiler.optimizer.common_relations import share_common_relations
+from hive2spark.compiler.optimizer.distinct_counts import share_distinct_counts
 from hive2spark.compiler.optimizer.huge_limits import spare_huge_limits
+from hive2spark.compiler.optimizer.join_operands import hoist_join_operands
+from hive2spark.compiler.optimizer.join_order import order_joins
+from hive2spark.compiler.optimizer.key_tests import prune_by_keys
+from hive2spark.compiler.optimizer.operands import name_operands, parse_json_once
+from hive2spark.compiler.optimizer.partition_functions import derive_from_partitions
+from hive2spark.compiler.optimizer.planning import Planning
 from hive2spark.compiler.optimizer.pruning import prune_scans
 from hive2spark.compiler.optimizer.scalar_totals import merge_scalar_totals
 from hive2spark.compiler.optimizer.scan_bounds import bound_scans
 from hive2spark.compiler.optimizer.shared_totals import share_totals
+from hive2spark.compiler.optimizer.summaries import summarize_scans
+from hive2spark.errors import SemanticError
+from hive2spark.hive.settings.store import Settings
 
-Pass = Callable[[Relation, Names], Relation]
+_DISABLED = "hive2spark.optimizer.disabled"
 
-PASSES: tuple[Pass, ...] = (
-    merge_scalar_totals,
-    spare_huge_limits,
-    prune_scans,
+Pass = Callable[[Relation, Planning], Relation]
+
+NEEDED: tuple[Pass, ...] = (merge_scalar_totals, spare_huge_limits, prune_scans)
+"""Spark can't run some queries without the first two. Hive's strict mode judges a query after these."""
+
+OPTIONAL: tuple[Pass, ...] = (
     bound_scans,
-    share_totals,  # After pruning, which needs each branch's own view of the source.
+    summarize_scans,
+    share_totals,
+    share_distinct_counts,
+    order_joins,
+    hoist_join_operands,
+    prune_by_keys,  # After the order, which puts each filter on its own table.
+    derive_from_partitions,
+    choose_broadcasts,
+    use_buckets,
+    name_operands,
+    parse_json_once,
+    share_common_relations,  # Last, since no pass looks into what is shared.
 )
 
 
-def optimize(tree: Relation, names: Names) -> Relation:
-    for rewrite in PASSES:
-        tree = rewrite(tree, names)
+def optimize(tree: Relation, passes: Iterable[Pass], planning: Planning) -> Relation:
+    for rewrite in passes:
+        tree = rewrite(tree, planning)
     return tree
+
+
+def wanted_passes(settings: Settings) -> list[Pass]:
+    """The optional ones that the session hasn't turned off."""
+    off, names = set(settings.text(_DISABLED).replace(",", " ").split()), [it.__name__ for it in OPTIONAL]
+    if unknown := off.difference(names):
+        raise SemanticError(
+            f"{_DISABLED} names no pass '{min(unknown)}'", hint=f"They are {', '.join(names)}."
+        )
+    return [it for it in OPTIONAL if it.__name__ not in off]

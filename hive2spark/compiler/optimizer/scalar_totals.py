@@ -12,12 +12,12 @@ from dataclasses import replace
 
 from hive2spark.compiler.ir.expressions import Expression, parts, rewritten
 from hive2spark.compiler.ir.facts import is_volatile
-from hive2spark.compiler.ir.names import Names
 from hive2spark.compiler.ir.relations import Aggregation, Column, Compute, Relation, Subquery, columns_in
 from hive2spark.compiler.ir.traversal import transformed, with_subqueries
+from hive2spark.compiler.optimizer.planning import Planning
 
 
-def merge_scalar_totals(tree: Relation, names: Names) -> Relation:
+def merge_scalar_totals(tree: Relation, planning: Planning) -> Relation:
     return transformed(tree, lambda relation: with_subqueries(relation, _merged))
 
 

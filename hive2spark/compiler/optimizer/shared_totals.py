@@ -37,6 +37,7 @@ from hive2spark.compiler.ir.relations import (
     Unary,
     with_values,
 )
+from hive2spark.compiler.optimizer.planning import Planning
 from hive2spark.hive.types import model
 from hive2spark.hive.types.model import ArrayType, HiveType
 
@@ -45,14 +46,15 @@ _MOST_TOTALS = 32
 """Every group holds those of all branches."""
 
 
-def share_totals(tree: Relation, names: Names) -> Relation:
+def share_totals(tree: Relation, planning: Planning) -> Relation:
     if not isinstance(tree, MultiInsert):
         return tree
     groupings = [grouping for branch in tree.branches if (grouping := _plain_grouping(branch))]
     aggregates = {it for grouping in groupings for it in _aggregates(grouping)}
     if len(groupings) < len(tree.branches) or len(aggregates) > _MOST_TOTALS:
         return tree
-    totals = _Totals(groupings, names)
+    planning.decisions.append(f"Compute the totals of {len(groupings)} branches in one aggregation")
+    totals = _Totals(groupings, planning.names)
     source = totals.of(tree.source)
     pairs = enumerate(zip(tree.branches, groupings, strict=True))
     return MultiInsert(

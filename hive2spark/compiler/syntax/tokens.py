@@ -41,12 +41,12 @@ class HiveQL(Dialect):
     Tokenizer = HiveTokenizer
 
 
-SESSION_SETTINGS = HiveQL()
+_DIALECT = HiveQL()
 
 
 def tokenize(text: str) -> list[Token]:
     """A statement's tokens. A string's holds its value, a number's keeps its suffix, and a word is a VAR."""
-    tokenizer = HiveTokenizer(SESSION_SETTINGS)
+    tokenizer = HiveTokenizer(_DIALECT)
     try:
         tokens = tokenizer.tokenize(text)
     except TokenError:

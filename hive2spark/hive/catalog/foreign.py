@@ -90,6 +90,11 @@ def has_own_log(table: Table) -> bool:
     return table.transactional or engine_of(table) in (Engine.DELTA, Engine.ICEBERG)
 
 
+def is_listed(table: Table) -> bool:
+    """Whether its rows are those of the files in its folders, read as Hive reads them."""
+    return table.kind is not TableKind.SPARK_VIEW and not has_own_log(table) and not engine_of(table)
+
+
 def is_manifest(storage: Storage) -> bool:
     """Whether its files hold the paths of the files that have the rows."""
     return storage.input_format == _MANIFEST

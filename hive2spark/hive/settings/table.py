@@ -175,6 +175,12 @@ _HONOURED = _keys(
         None,
         "Java classes that may be [called otherwise](user-code.md) than in Hive.",
     ),
+    (
+        "hive2spark.optimizer.disabled",
+        None,
+        "The [optimizer's passes](performance.md#planning) to leave out.",
+    ),
+    ("hive2spark.optimizer.min.rows", 100_000, "A query that reads fewer rows is joined as it is written."),
     ("hive2spark.dataframe.qualified.names", False, "A DataFrame's columns have the header's names."),
     (
         "hive2spark.connect.cut.nanoseconds",

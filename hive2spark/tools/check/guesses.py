@@ -71,3 +71,6 @@ class GuessingHost:
 
     def constant_text(self, constant: Query) -> str | None:
         return "1"
+
+    def statistics(self, scan: Query) -> None:
+        return None

@@ -14,7 +14,8 @@ from hive2spark.backends.classic.hive_acid.reader import read_acid
 from hive2spark.backends.classic.run import Run
 from hive2spark.backends.classic.scan.file_scans import no_rows
 from hive2spark.backends.classic.scan.layouts import decoded_path
-from hive2spark.backends.classic.scan.sources import places_of, wanted_partitions
+from hive2spark.backends.classic.scan.partition_filters import wanted_partitions
+from hive2spark.backends.classic.scan.sources import places_of
 from hive2spark.backends.classic.sizing import SMALL_INPUT_BYTES
 from hive2spark.backends.classic.spark.delta_log import DataFile, Snapshot
 from hive2spark.backends.classic.spark.hive_transactions import validity_of

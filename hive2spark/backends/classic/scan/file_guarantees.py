@@ -47,6 +47,11 @@ def proven(table: Table, storage: Storage, properties: Mapping[str, str], files:
     return Facts.NONE
 
 
+def bucket_of(file_name: str) -> int:
+    """Of a file in a folder that is sealed as `BUCKETED`."""
+    return int(file_name.partition("_")[0])
+
+
 def reading_properties(properties: Mapping[str, str]) -> dict[str, str]:
     return {key: value for key, value in properties.items() if _AFFECTS_READING.search(key)}
 

@@ -11,7 +11,7 @@ from hive2spark.backends.classic.fs.files import is_local
 from hive2spark.backends.classic.run import Run
 from hive2spark.backends.classic.scan.columnar_files import sorted_by_read
 from hive2spark.backends.classic.scan.columnar_reader import read_columnar
-from hive2spark.backends.classic.scan.layouts import layout_of
+from hive2spark.backends.classic.scan.layouts import layout_of, with_derived
 from hive2spark.backends.classic.scan.serde_reader import read_with_serde
 from hive2spark.backends.classic.scan.sources import Source, refuse_unwanted_sub_folders
 from hive2spark.backends.classic.sizing import SMALL_INPUT_BYTES
@@ -28,14 +28,14 @@ def read_sources(scan: Scan, sources: Sequence[Source], run: Run) -> DataFrame:
     weighed: list[Source] = []
     for layout, alike in _grouped([(layout_of(it, scan.table), it) for it in sources], scan):
         if not layout.is_columnar:
-            frames.append(read_with_serde(scan, layout, alike, run))
+            frames.append(with_derived(read_with_serde(scan, layout, alike, run), scan))
             weighed += alike
             continue
         for read, files in _grouped(sorted_by_read(scan, layout, alike, run), scan):
             frames.append(read_columnar(scan, read, files, run))
             weighed += files
-    frame = reduce(DataFrame.union, frames) if frames else no_rows(scan, run)
-    return _in_fewer_tasks(frame, scan, weighed, run)
+    frame = reduce(DataFrame.union, frames) if frames else with_derived(no_rows(scan, run), scan)
+    return frame if scan.bucket_tasks else _in_fewer_tasks(frame, scan, weighed, run)
 
 
 def _grouped(pairs: Sequence[tuple[Way, Source]], scan: Scan) -> Iterator[tuple[Way, list[Source]]]:

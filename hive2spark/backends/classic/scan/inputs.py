@@ -60,6 +60,12 @@ class Input:
                 return False
         return True
 
+    def is_unchanged(self, run: Run) -> bool:
+        """Whether the scan would find just these files now."""
+        listings = (self.sources, listed_sources(self.scan, run))
+        before, now = ([(it.values, it.files) for it in sources] for sources in listings)
+        return before == now
+
     def is_current(self, run: Run, *, statements: bool, closed: Collection[str] = ()) -> bool:
         """Whether the scan would find these files now, but for additions that don't count.
 

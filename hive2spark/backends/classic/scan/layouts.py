@@ -1,14 +1,18 @@
 """How the bytes of a source become a table's columns. Sources with equal layouts are read together."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from pyspark.sql import DataFrame
+
+from hive2spark.backends.classic.run import Run
 from hive2spark.backends.classic.scan.sources import Source
 from hive2spark.hive.catalog.foreign import is_manifest
 from hive2spark.hive.catalog.formats import AVRO, ORC, PARQUET, PARQUET_SERDE, SEQUENCEFILE, TEXTFILE, Format
 from hive2spark.hive.catalog.model import Table
+from hive2spark.hive.quoting import quote_text
 from hive2spark.hive.types.model import Field
-from hive2spark.plan.queries import FILE_NAME, Scan, column_name
+from hive2spark.plan.queries import FILE_NAME, ROW_COUNT, Scan, column_name
 
 # They change with every write and mean nothing to a reader.
 _BOOKKEEPING = ("transient_lastDdlTime", "last_modified_", "COLUMN_STATS_ACCURATE", "spark.sql.")
@@ -74,17 +78,32 @@ def partition_key(position: int) -> str:
 
 def view_columns(scan: Scan, data_column: Callable[[int], str], path: str) -> list[str]:
     """The select list that makes a scan's view from a reader's columns. `path` is SQL for a row's file."""
-    first_partition = len(scan.table.storage.columns)
-
-    def value(i: int) -> str:
-        if i < first_partition:
-            return data_column(i)
-        return f"CAST({partition_key(i - first_partition)} AS {scan.table.columns[i].type.spark})"
-
-    columns = [f"{value(i)} AS {column_name(i)}" for i in scan.columns]
+    stored = (it for it in scan.columns if it < len(scan.table.storage.columns))
+    columns = [*(f"{data_column(it)} AS {column_name(it)}" for it in stored), *partition_columns(scan)]
     if scan.with_file_name:
         columns.append(f"{path} AS {FILE_NAME}")
     return columns
+
+
+def partition_columns(scan: Scan) -> list[str]:
+    """The part of that list that comes from the partition keys."""
+    first = len(scan.table.storage.columns)
+    return [
+        f"CAST({partition_key(it - first)} AS {scan.table.columns[it].type.spark}) AS {column_name(it)}"
+        for it in scan.columns
+        if it >= first
+    ]
+
+
+def with_derived(view: DataFrame, scan: Scan) -> DataFrame:
+    return view.selectExpr("*", *(f"{sql} AS {name}" for name, sql in scan.derived)) if scan.derived else view
+
+
+def partition_rows(scan: Scan, rows: Iterable[tuple[Sequence[str], int]], run: Run) -> DataFrame:
+    """A row of partition keys and `ROW_COUNT` for each of these, which Spark evaluates in the driver."""
+    keys = [*map(partition_key, range(len(scan.table.partition_columns))), ROW_COUNT]
+    listed = (f"({', '.join([*map(quote_text, values), f'{count}L'])})" for values, count in rows)
+    return run.spark.sql(f"SELECT * FROM VALUES {', '.join(listed)} AS partitions({', '.join(keys)})")
 
 
 def decoded_path(uri_sql: str) -> str:

@@ -6,6 +6,7 @@ from hive2spark.backends.classic.run import Run
 from hive2spark.backends.classic.scan.file_scans import read_sources
 from hive2spark.backends.classic.scan.inputs import Input
 from hive2spark.backends.classic.scan.sources import LOOKAHEAD, chosen_sources, filled_files, listed_sources
+from hive2spark.backends.classic.scan.summaries import read_summary
 from hive2spark.hive.catalog.foreign import engine_of
 from hive2spark.plan.queries import Scan
 
@@ -27,7 +28,10 @@ def listed_input(scan: Scan, run: Run) -> Input:
 
 
 def _has_enough_rows(first: Input, run: Run) -> bool:
-    scan = replace(first.scan, columns=first.scan.columns if first.scan.row_filter else (), ordered=False)
+    scan = replace(
+        first.scan, columns=first.scan.columns if first.scan.row_filter else (), ordered=False, derived=()
+    )
     assert scan.limit is not None
-    rows = read_sources(scan, chosen_sources(scan, first.sources, run), run).where(scan.row_filter or "true")
+    read = read_summary if scan.summary else read_sources
+    rows = read(scan, chosen_sources(scan, first.sources, run), run).where(scan.row_filter or "true")
     return len(rows.selectExpr("0").take(scan.limit)) == scan.limit

@@ -1,8 +1,10 @@
 """A Parquet file's footer (parquet.thrift), read without the JVM, whose reader costs a call for each fact."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 from thrift.Thrift import TException
 
@@ -14,6 +16,7 @@ from hive2spark.hive.listing import Entry
 from hive2spark.hive.types import model
 from hive2spark.hive.types.model import ArrayType, Field, HiveType, MapType, StructType
 from hive2spark.hive.types.parsing import MAX_PRECISION, MAX_TYPE_DEPTH
+from hive2spark.plan.statistics import ColumnStatistics
 
 _FIRST_READ = 1 << 15
 
@@ -79,17 +82,25 @@ class _KeyValue(Struct):
 
 
 @dataclass
-class _FileMetaData(Struct, numbers=(2, 3, 5, 6)):
-    schema: tuple[_SchemaElement, ...] = ()
+class _RowCount(Struct, numbers=(3,)):
     num_rows: Long = UNSET
+
+
+@dataclass
+class _FileMetaData(Struct, numbers=(2, 4, 5, 6)):
+    schema: tuple[_SchemaElement, ...] = ()
+    row_groups: tuple[_RowCount, ...] = ()
+    """Readers go by these, and some writers have had the file's own count wrong."""
     key_value_metadata: tuple[_KeyValue, ...] = ()
     created_by: bytes = b""
 
 
 @dataclass
-class _Statistics(Struct, numbers=(2, 3, 6)):
+class _Statistics(Struct, numbers=(1, 2, 3, 5, 6)):
+    max: bytes | None = None
     min: bytes | None = None
     null_count: Long | None = None
+    max_value: bytes | None = None
     min_value: bytes | None = None
 
 
@@ -119,8 +130,14 @@ class _RowGroups(Struct, numbers=(4,)):
 def parquet_footer(file: Entry, files: Files) -> Footer:
     """A ValueError says what is wrong with the file."""
     data = _footer_bytes(file, files)
-    try:
+    with _as_garbled():
         return _decoded(data)
+
+
+@contextmanager
+def _as_garbled() -> Iterator[None]:
+    try:
+        yield
     except (TException, EOFError, LookupError, OverflowError, StopIteration, TypeError) as error:
         raise ValueError("its Parquet footer is garbled") from error
 
@@ -131,7 +148,7 @@ def _decoded(data: bytes) -> Footer:
     traits = _writers_traits(metadata)
     if model.DATE in schema.types and _may_have_old_dates(metadata.schema, decode(_RowGroups, data, COMPACT)):
         traits |= Traits.OLD_DATES
-    return Footer(schema, int(metadata.num_rows), traits)
+    return Footer(schema, sum(int(it.num_rows) for it in metadata.row_groups), traits)
 
 
 def _footer_bytes(file: Entry, files: Files) -> bytes:
@@ -216,6 +233,35 @@ def _fields(group: _Node) -> tuple[Field, ...]:
 
 def _type_of_field(node: _Node) -> HiveType:
     return ArrayType(_type(node)) if node.element.repetition == _REPEATED else _type(node)
+
+
+def parquet_statistics(file: Entry, names: Mapping[int, str], files: Files) -> dict[int, ColumnStatistics]:
+    """The ranges of whole numbers and dates, among the table's columns with these positions and names."""
+    with _as_garbled():
+        data = _footer_bytes(file, files)
+        root = _tree(iter(decode(_FileMetaData, data, COMPACT).schema), depth=0)
+        groups = decode(_RowGroups, data, COMPACT).row_groups
+        leaves = zip(root.children, accumulate(map(_leaf_count, root.children), initial=0), strict=False)
+        counted = {
+            it.element.name.lower(): at
+            for it, at in leaves
+            if _type_of_field(it) in (model.DATE, *model.INTEGRALS)
+        }
+        wanted = {position: counted[name] for position, name in names.items() if name in counted}
+        return {
+            position: _range(it.columns[at].meta_data for it in groups) for position, at in wanted.items()
+        }
+
+
+def _leaf_count(node: _Node) -> int:
+    return sum(map(_leaf_count, node.children)) or 1
+
+
+def _range(chunks: Iterable[_ColumnMetaData | None]) -> ColumnStatistics:
+    known = (it.statistics for it in chunks if it and it.statistics)
+    ends = (end for it in known for end in (it.min_value or it.min, it.max_value or it.max) if end)
+    numbers = [int.from_bytes(it, "little", signed=True) for it in ends]
+    return ColumnStatistics(None, min(numbers, default=None), max(numbers, default=None))
 
 
 def _type(node: _Node) -> HiveType:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 from pyspark.sql import DataFrame
 
@@ -11,9 +12,13 @@ from hive2spark.backends.classic.delta.reading import one_version_each, read_tra
 from hive2spark.backends.classic.engines.spark_files import for_listing, read_spark_files
 from hive2spark.backends.classic.engines.table_formats import read_delta, read_iceberg
 from hive2spark.backends.classic.run import Run
+from hive2spark.backends.classic.scan.buckets import BY_BUCKETS, with_buckets
 from hive2spark.backends.classic.scan.file_scans import read_sources
+from hive2spark.backends.classic.scan.inputs import recording_inputs
+from hive2spark.backends.classic.scan.key_filters import narrowed
 from hive2spark.backends.classic.scan.snapshots import at_one_moment
 from hive2spark.backends.classic.scan.sources import Source, chosen_sources
+from hive2spark.backends.classic.scan.summaries import read_summary
 from hive2spark.backends.classic.sizing import settings_for_size, shuffle_width
 from hive2spark.backends.classic.spark.frames import in_session, input_size
 from hive2spark.backends.classic.spark.functions import prepare
@@ -33,34 +38,49 @@ def query_frame(query: Query, run: Run) -> DataFrame:
     is_glance = query.scans and all(scan.is_glance and _is_plain(scan) for scan in query.scans)
     size = 0 if is_glance else input_size(frame)
     width = shuffle_width(size, run.cores) if run.chooses_width else {}
+    buckets = BY_BUCKETS if any(scan.bucket_tasks for scan in query.scans) else {}
     small = {} if query.multiplies_rows else settings_for_size(size)
-    run.spark_settings.hold("query", {**width, **spark_settings(run.context.settings), **small})
+    run.spark_settings.hold("query", {**width, **buckets, **spark_settings(run.context.settings), **small})
     return frame
 
 
 @contextmanager
 def scan_views(scans: Sequence[Scan], run: Run) -> Iterator[None]:
     """The views exist inside this block. A DataFrame made there keeps working after it."""
+    with ExitStack() as views, one_version_each():
+        for scan, frame in zip(scans, _pruned_frames(scans, run), strict=True):
+            _sampled_rows(frame, scan).createOrReplaceTempView(scan.view)
+            views.callback(drop_temporary_view, scan.view, run.spark)
+        yield
 
+
+def _pruned_frames(scans: Sequence[Scan], run: Run) -> list[DataFrame]:
+    """The keys hold only if their tables are still the same once the query's own files have been listed."""
+    if run.may_read and any(scan.key_filters for scan in scans):
+        with recording_inputs(run) as asked:
+            pruned = [narrowed(scan, partial(query_frame, run=run)) for scan in scans]
+        frames = _frames(pruned, run)
+        if all(it.is_unchanged(run) for it in asked):
+            return frames
+    return _frames([replace(scan, key_filters=()) for scan in scans], run)
+
+
+def _frames(scans: Sequence[Scan], run: Run) -> list[DataFrame]:
     # Equal scans share a relation, so that Spark can share their shuffles too.
     nameless = [replace(scan, view="") for scan in scans]
     distinct = [scan for at, scan in enumerate(nameless) if nameless.index(scan) == at]
     plain = [scan for scan in distinct if _is_plain(scan)]
     listings = [for_listing(scan) if engine_of(scan.table) else scan for scan in plain]
 
-    def read(scan: Scan, listed: Sequence[Source]) -> DataFrame:
+    def read(scan: Scan, listed: Sequence[Source]) -> tuple[DataFrame, Sequence[Source]]:
         sources = chosen_sources(scan, listed, run)
         if engine_of(scan.table):
-            return read_spark_files(plain[listings.index(scan)], sources, run)
-        return read_sources(scan, sources, run)
+            return read_spark_files(plain[listings.index(scan)], sources, run), sources
+        return (read_summary if scan.summary else read_sources)(scan, sources, run), sources
 
-    with ExitStack() as views, one_version_each():
-        of_plain = iter(at_one_moment(listings, read, run))
-        frames = [next(of_plain) if _is_plain(scan) else _other_frame(scan, run) for scan in distinct]
-        for scan, twin in zip(scans, nameless, strict=True):
-            _sampled_rows(frames[distinct.index(twin)], scan).createOrReplaceTempView(scan.view)
-            views.callback(drop_temporary_view, scan.view, run.spark)
-        yield
+    of_plain = iter(with_buckets(plain, at_one_moment(listings, read, run), run))
+    frames = [next(of_plain) if _is_plain(scan) else _other_frame(scan, run) for scan in distinct]
+    return [frames[distinct.index(it)] for it in nameless]
 
 
 def _is_plain(scan: Scan) -> bool:

@@ -48,7 +48,8 @@ def read_with_serde(scan: Scan, layout: Layout, sources: Sequence[Source], run: 
     def data_column(position: int) -> str:
         column, type_ = wanted[position], declared[position].type
         value = Reference(with_leaves(column.type, _padded), quote_name(column.name))
-        return storage_sql(convert_leaves(value, type_, _from_lazy_text if position in raw_text else convert))
+        converted = convert_leaves(value, type_, _from_lazy_text if position in raw_text else convert)
+        return storage_sql(converted, run.context.capabilities)
 
     by_line = counts_lines(layout, sources)
     fields = slice(max(used, default=0) + 1 if _may_stop_early(layout) else None)
@@ -81,9 +82,10 @@ def _times_as_text(column: Field) -> Field:
 
 
 def _from_lazy_text(text: Expression, type_: HiveType) -> Expression:
+    value = convert(text, type_)
     if type_ == TIMESTAMP:  # Unlike a cast, LazyTimestamp takes no date without a time.
-        text = Sql(STRING, "IF(contains(trim({0}), ' '), {0}, NULL)", (text,))
-    return convert(text, type_)
+        return Sql(type_, "IF(contains(trim({0}), ' '), {1}, NULL)", (text, value))
+    return value
 
 
 def _padded(type_: HiveType) -> HiveType:

@@ -9,23 +9,18 @@ from dataclasses import dataclass, replace
 from hive2spark.backends.classic.commit.journal import WORK_FOLDER
 from hive2spark.backends.classic.fs.files import is_within, parent_of
 from hive2spark.backends.classic.run import Run
-from hive2spark.backends.classic.scan.file_guarantees import Facts, proven
+from hive2spark.backends.classic.scan.file_guarantees import Facts, bucket_of, proven
 from hive2spark.backends.classic.scan.manifests import named_files
+from hive2spark.backends.classic.scan.partition_filters import in_order, partitions_of
 from hive2spark.backends.classic.sizing import SMALL_INPUT_BYTES
-from hive2spark.backends.classic.spark.frames import collect_strings, frame_of_strings
-from hive2spark.backends.spark_settings import storage_sql
-from hive2spark.compiler.ir.casts import convert
-from hive2spark.compiler.ir.expressions import Reference
 from hive2spark.errors import ExecutionError, UnsupportedError
 from hive2spark.hive.catalog.foreign import is_manifest, refuse_foreign_partitions
 from hive2spark.hive.catalog.formats import TEXTFILE
 from hive2spark.hive.catalog.model import Storage, Table
 from hive2spark.hive.catalog.partition_names import partition_values
-from hive2spark.hive.catalog.spark_properties import is_data_source
 from hive2spark.hive.listing import Entry
 from hive2spark.hive.settings.store import Settings
-from hive2spark.hive.types.model import BOOLEAN, STRING, HiveType
-from hive2spark.plan.queries import BucketSample, Scan, SplitSample, column_name
+from hive2spark.plan.queries import BucketSample, Scan, SplitSample
 
 LOOKAHEAD = 4
 """A scan of some first files lists this many times as many."""
@@ -34,7 +29,6 @@ COMPRESSED = (".gz", ".bz2", ".deflate", ".snappy", ".lz4", ".lzo", ".zst")
 _BYTES_PER_ROW = 16
 _COMPRESSION = 16
 _FIRST_PARTITIONS = 16
-_BETWEEN_VALUES = "\x01"  # Names have it escaped.
 _RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
 
 
@@ -89,7 +83,7 @@ def listed_sources(scan: Scan, run: Run) -> list[Source]:
     """Each partition that the scan wants, with all of its files. Under a LIMIT, only the first few."""
     listed, left = [], math.inf if scan.first_files is None else LOOKAHEAD * scan.first_files
     for place in _places(scan, run):
-        listed.append(_with_files(place, run))
+        listed.append(with_files(place, run))
         if (left := left - filled_files(listed[-1])) <= 0:
             break
     return listed
@@ -112,7 +106,7 @@ def chosen_sources(scan: Scan, listed: Sequence[Source], run: Run) -> list[Sourc
         raise UnsupportedError(
             f"INPUT__FILE__NAME is not supported on {table.qualified_name}, which is a manifest"
         )
-    sources = [_with_facts(source, table) for source in listed]
+    sources = [with_facts(source, table) for source in listed]
     if scan.buckets is not None and not run.context.settings.get("textinputformat.record.delimiter"):
         sources = [_only_buckets(source, scan.buckets) for source in sources]
     if isinstance(scan.sample, BucketSample):
@@ -130,60 +124,28 @@ def places_of(scan: Scan, run: Run) -> list[Source]:
 
 
 def _places(scan: Scan, run: Run) -> Iterator[Source]:
-    table, catalog = scan.table, run.context.catalog
-    if not table.partition_columns:
-        yield Source(table.storage, {}, (), (), False)
+    if not scan.table.partition_columns:
+        yield Source(scan.table.storage, {}, (), (), False)
         return
-    if any(scan.partition_pattern):
-        listed = run.metastore.partition_names_like(table, scan.partition_pattern)
-    else:
-        listed = catalog.partition_names(table)
-    wanted = wanted_partitions(scan, run, listed)
-    values = {partition_values(name): typed for name, typed in wanted.items()}
-    names = list(wanted)
+    wanted = partitions_of(scan, run)
+    names = in_order(wanted, scan)
     count = len(names) if scan.first_files is None else _FIRST_PARTITIONS
     while names:
-        partitions = catalog.partitions(table, names[:count])
-        refuse_foreign_partitions(table, partitions)
-        yield from (Source(it.storage, it.properties, values[it.values], (), False) for it in partitions)
+        yield from fetched({name: wanted[name] for name in names[:count]}, scan.table, run)
         names, count = names[count:], 4 * count
 
 
-def wanted_partitions(scan: Scan, run: Run, listed: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """The name and the values of each listed partition that passes the scan's filter.
-
-    Only names come from the metastore. Spark evaluates the filter on them in the driver, with no job, so any
-    expression prunes and means what it means in the query.
-    """
-    columns = scan.table.partition_columns
-    raw = {name: partition_values(name) for name in listed}
-    if not raw or (scan.partition_filter is None and all(column.type == STRING for column in columns)):
-        return raw
-    rows = [_BETWEEN_VALUES.join((name, *values)) for name, values in raw.items()]
-    names = [column_name(len(scan.table.storage.columns) + i) for i in range(len(columns))]
-    typed = (
-        f"{_partition_value(f'parts[{i}]', column.type, scan.table)} AS {name}"
-        for i, (column, name) in enumerate(zip(columns, names, strict=True), 1)
-    )
-    texts = ", ".join(f"coalesce(CAST({name} AS STRING), 'null')" for name in names)
-    kept = (
-        frame_of_strings(rows, run.spark)
-        .selectExpr(f"split(value, '{_BETWEEN_VALUES}') AS parts")
-        .selectExpr("parts[0] AS name", *typed)
-        .where(scan.partition_filter or "true")
-        .selectExpr(f"concat_ws('{_BETWEEN_VALUES}', name, {texts})")
-    )
-    split = (row.split(_BETWEEN_VALUES) for row in collect_strings(kept))
-    return {name: tuple(values) for name, *values in split}
+def fetched(wanted: Mapping[str, tuple[str, ...]], table: Table, run: Run) -> Iterator[Source]:
+    """A source with no files yet for each of these partitions that still exists."""
+    partitions = run.context.catalog.partitions(table, list(wanted))
+    refuse_foreign_partitions(table, partitions)
+    found = {it.values: it for it in partitions}
+    for name, values in wanted.items():
+        if partition := found.pop(partition_values(name), None):
+            yield Source(partition.storage, partition.properties, values, (), False)
 
 
-def _partition_value(text: str, type_: HiveType, table: Table) -> str:
-    if type_ == BOOLEAN and is_data_source(table):  # Hive 2 takes `false` for true.
-        return f"CAST({text} AS BOOLEAN)"
-    return storage_sql(convert(Reference(STRING, text), type_))
-
-
-def _with_files(place: Source, run: Run) -> Source:
+def with_files(place: Source, run: Run) -> Source:
     run.check_cancelled()
     everything = run.files.entries(place.folder)
     entries = [entry for entry in everything if not entry.hidden]
@@ -195,7 +157,7 @@ def _with_files(place: Source, run: Run) -> Source:
     return replace(place, files=tuple(files), whole_folder=flat, has_workspace=has_workspace)
 
 
-def _with_facts(source: Source, table: Table) -> Source:
+def with_facts(source: Source, table: Table) -> Source:
     return replace(source, facts=proven(table, source.storage, source.properties, source.files))
 
 
@@ -203,7 +165,7 @@ def _only_buckets(source: Source, buckets: Sequence[int]) -> Source:
     """LOAD, Spark and other versions of Hive leave rows in other buckets, so this needs our seal."""
     if Facts.BUCKETED not in source.facts:
         return source
-    return source.only([file for file in source.files if int(file.name.partition("_")[0]) in buckets])
+    return source.only([file for file in source.files if bucket_of(file.name) in buckets])
 
 
 def _sampled_buckets(source: Source, sample: BucketSample, table: Table) -> Source:

@@ -1,6 +1,6 @@
 """DataFrames over files of our choosing, through Spark's own readers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -42,17 +42,18 @@ _OPTIONS = {
 def file_frame(
     format_: Format,
     columns: Sequence[Field],
-    key_names: Sequence[str],
+    keys: Sequence[str] | DataFrame,
     sources: Sequence[Source],
     run: Run,
     settings: Mapping[str, str] | None = None,
 ) -> DataFrame:
     """The columns of ORC or Parquet files as they are stored, and then their sources' values under the keys.
 
+    The keys are names, or else a frame that has each source's values in a row, and needs no job.
     The `settings` hold for this scan alone, since Spark's readers go by their relation's session.
     """
     provider, session = "orc" if format_ == ORC else "parquet", copy_with(run.spark, settings or {})
-    return _frame(provider, _schema(columns), _OPTIONS, key_names, sources, session, run)
+    return _frame(provider, _schema(columns), _OPTIONS, keys, sources, session, run)
 
 
 def data_source_frame(
@@ -72,17 +73,17 @@ def _frame(
     provider: str,
     columns: Any,
     options: Mapping[str, str],
-    key_names: Sequence[str],
+    keys: Sequence[str] | DataFrame,
     sources: Sequence[Source],
     reader: SparkSession,
     run: Run,
 ) -> DataFrame:
     session, given = reader._jsparkSession, jvm.scala_map(options)
-    keys = _schema([Field(name, STRING) for name in key_names])
-    index = _index(_partition_spec(keys, sources, run), given, sources, session, run)
+    partitions = _partition_spec(keys, sources, run)
+    index = _index(partitions, given, sources, session, run)
     file_format = jvm.java_class(f"{DATA_SOURCES}.{_FORMAT_CLASSES[provider]}")()
     relation = jvm.java_class(f"{DATA_SOURCES}.HadoopFsRelation")(
-        index, keys, columns, jvm.option(None), file_format, given, session
+        index, partitions.partitionColumns(), columns, jvm.option(None), file_format, given, session
     )
     return DataFrame(run.spark._jsparkSession.baseRelationToDataFrame(relation), run.spark)
 
@@ -130,14 +131,25 @@ def _schema(columns: Sequence[Field]) -> Any:
     return struct.fromDDL(listed) if columns else struct()
 
 
-def _partition_spec(keys: Any, sources: Sequence[Source], run: Run) -> Any:
-    values = {parent_of(file.location): it.values for it in sources if it.values for file in it.files}
-    return jvm.java_class(f"{DATA_SOURCES}.PartitionSpec")(keys, jvm.scala_seq(_partition_paths(values, run)))
-
-
-def _partition_paths(values: Mapping[str, Sequence[str]], run: Run) -> Iterator[Any]:
-    for folder, of_folder in values.items():
+def _partition_spec(keys: Sequence[str] | DataFrame, sources: Sequence[Source], run: Run) -> Any:
+    if isinstance(keys, DataFrame):
+        schema, rows = (
+            keys._jdf.schema().asNullable(),
+            keys._jdf.queryExecution().executedPlan().executeCollect(),
+        )
+    else:
+        schema, rows = (
+            _schema([Field(name, STRING) for name in keys]),
+            (_row(it.values) for it in sources if it.values),
+        )
+    paths = {}
+    for source, row in zip(sources, rows, strict=False):
         run.check_cancelled()
-        texts = map(jvm.java_class("org.apache.spark.unsafe.types.UTF8String").fromString, of_folder)
-        row = jvm.scala_object("org.apache.spark.sql.catalyst.InternalRow").fromSeq(jvm.scala_seq(texts))
-        yield jvm.java_class(f"{DATA_SOURCES}.PartitionPath")(row, hadoop_path(folder))
+        for folder in dict.fromkeys(parent_of(file.location) for file in source.files):
+            paths[folder] = jvm.java_class(f"{DATA_SOURCES}.PartitionPath")(row, hadoop_path(folder))
+    return jvm.java_class(f"{DATA_SOURCES}.PartitionSpec")(schema, jvm.scala_seq(paths.values()))
+
+
+def _row(values: Sequence[str]) -> Any:
+    texts = map(jvm.java_class("org.apache.spark.unsafe.types.UTF8String").fromString, values)
+    return jvm.scala_object("org.apache.spark.sql.catalyst.InternalRow").fromSeq(jvm.scala_seq(texts))

@@ -7,6 +7,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
+from hive2spark.backends.classic.sizing import SMALL_INPUT_BYTES
 from hive2spark.backends.classic.spark.jvm import java_class, java_strings, python_strings, scala_object
 
 
@@ -27,11 +28,21 @@ def input_size(frame: DataFrame) -> int:
     total = 0
     for root in (plan, *map(subqueries.apply, range(subqueries.size()))):
         found = root.collectLeaves()
-        leaves = map(found.apply, range(found.size()))
-        total += sum(
-            int(it.computeStats().sizeInBytes()) for it in leaves if it.nodeName() != "CTERelationRef"
-        )
+        total += sum(_leaf_size(found.apply(at)) for at in range(found.size()))
     return total
+
+
+def _leaf_size(leaf: Any) -> int:
+    """The size of its files, unless those are small but hold many rows."""
+    if (name := leaf.nodeName()) == "CTERelationRef":
+        return 0
+    if (
+        name == "LogicalRelation"
+        and (files := leaf.relation()).getClass().getSimpleName() == "HadoopFsRelation"
+    ):
+        size = int(files.location().sizeInBytes())
+        return size if size > SMALL_INPUT_BYTES else min(int(files.sizeInBytes()), 2 * SMALL_INPUT_BYTES)
+    return int(leaf.computeStats().sizeInBytes())
 
 
 def without_plain_limit(rows: DataFrame) -> tuple[DataFrame, int | None]:

@@ -69,6 +69,14 @@ def java_list(items: Iterable[Any]) -> Any:
     return result
 
 
+def java_array(class_name: str, items: Sequence[Any]) -> Any:
+    assert SparkContext._gateway
+    array = SparkContext._gateway.new_array(java_class(class_name), len(items))
+    for position, item in enumerate(items):
+        array[position] = item
+    return array
+
+
 def java_strings(texts: Sequence[str]) -> Any:
     """A Java list of strings, in one call however long it is."""
     return _json_mapper().readValue(json.dumps(texts), _list_class())

@@ -1,5 +1,6 @@
 """The catalog in Hive's metastore: embedded Derby, JDBC or Thrift."""
 
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -164,6 +165,14 @@ class Metastore:
         """The names of the partitions with these values, where "" is any. Some databases ignore case."""
         names = self.client.call("listPartitionNames", table.database, table.name, java_strings(pattern), -1)
         return sorted(python_strings(names))
+
+    def distinct_counts(self, table: Table, columns: Sequence[str]) -> dict[str, int]:
+        """Of those among the columns that have such statistics."""
+        found = self.client.call(
+            "getTableColumnStatistics", table.database, table.name, java_strings(columns)
+        )
+        counts = ((it.getColName(), re.search(r"numDVs:(\d+)", it.getStatsData().toString())) for it in found)
+        return {name.lower(): int(count[1]) for name, count in counts if count}
 
     def partitions(self, table: Table, names: Sequence[str]) -> list[Partition]:
         stored = self._stored_partitions(table, names)

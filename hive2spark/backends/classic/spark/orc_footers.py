@@ -1,6 +1,9 @@
 """An ORC file's footer, through ORC's own reader, since it may be in any codec."""
 
+import re
+from collections.abc import Mapping
 from contextlib import closing
+from functools import cache, partial
 from typing import Any
 
 from hive2spark.backends.classic.scan.stored import Encoding, FileSchema, Footer, StoredTime, Traits
@@ -10,18 +13,54 @@ from hive2spark.hive.listing import Entry
 from hive2spark.hive.types import model
 from hive2spark.hive.types.model import Field, HiveType, StructType
 from hive2spark.hive.types.parsing import stored_type
+from hive2spark.plan.statistics import ColumnStatistics
 
 _JAVA_WRITER = 0
+_RANGE = re.compile(r" min: ([-\d.E]+) max: ([-\d.E]+)")
 _MOST_SCHEMAS = 1024
 _schemas: dict[str, FileSchema] = {}
 
 
 def orc_footer(file: Entry, conf: Any) -> Footer:
-    orc = java_class("org.apache.orc.OrcFile")
-    options = orc.readerOptions(conf).maxLength(file.size)
-    with closing(orc.createReader(hadoop_path(file.location), options)) as reader:
+    with _opened(file, conf) as reader:
         schema = _schema(reader.getSchema())
         return Footer(schema, reader.getNumberOfRows(), _traits(reader, schema))
+
+
+def orc_statistics(file: Entry, names: Mapping[int, str], conf: Any) -> dict[int, ColumnStatistics]:
+    """Those of the table's columns with these positions and names. Text has its first dictionary's size."""
+    with _opened(file, conf) as reader:
+        row, of_columns = reader.getSchema(), reader.getStatistics()
+        stored = {it.name: (at, it.type) for at, it in enumerate(_schema(row).columns)}
+        encodings = cache(partial(_encodings, reader))
+        found = {}
+        for position, name in names.items():
+            if reader.getNumberOfRows() and (column := stored.get(name) or stored.get(f"_col{position}")):
+                number = row.getChildren().get(column[0]).getId()
+                if model.is_text(column[1]):
+                    found[position] = ColumnStatistics(
+                        encodings().getColumns(number).getDictionarySize() or None
+                    )
+                else:
+                    found[position] = _range(of_columns[number], column[1])
+        return found
+
+
+def _opened(file: Entry, conf: Any) -> closing[Any]:
+    orc = java_class("org.apache.orc.OrcFile")
+    return closing(orc.createReader(hadoop_path(file.location), orc.readerOptions(conf).maxLength(file.size)))
+
+
+def _encodings(reader: Any) -> Any:
+    with closing(reader.rows(reader.options().range(0, 0))) as rows:
+        return rows.readStripeFooter(reader.getStripes().get(0))
+
+
+def _range(statistics: Any, type_: HiveType) -> ColumnStatistics:
+    if type_ == model.DATE and statistics.getNumberOfValues():
+        return ColumnStatistics(None, statistics.getMinimumDayOfEpoch(), statistics.getMaximumDayOfEpoch())
+    found = _RANGE.search(statistics.toString()) if model.is_numeric(type_) else None
+    return ColumnStatistics(None, float(found[1]), float(found[2])) if found else ColumnStatistics()
 
 
 def _schema(description: Any) -> FileSchema:

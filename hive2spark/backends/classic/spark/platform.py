@@ -1,8 +1,11 @@
 """What the JVM that Spark runs in is like."""
 
+import math
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 import pyspark
@@ -13,6 +16,7 @@ from hive2spark.errors import UnsupportedError
 
 IS_SPARK_3 = pyspark.__version__.startswith("3.")
 _KNOWN_SPARKS = ("3.5", "4.0", "4.1", "4.2")
+_TRANSITION = re.compile(r" at ([\d-]+T[\d:]+)(\S+) to ([^\]]+)")
 
 
 def default_zone() -> str:
@@ -21,6 +25,19 @@ def default_zone() -> str:
 
 def standard_offset_seconds() -> int:
     return int(_zone_class().getDefault().getRawOffset()) // 1000
+
+
+def unsteady_hours() -> frozenset[int]:
+    """The hours of the day of which the JVM's zone has skipped or repeated a part since 1970."""
+    listed = java_class("java.time.ZoneId").systemDefault().getRules().getTransitions().toString()
+    hours: set[int] = set()
+    for wall_clock, before, after in _TRANSITION.findall(listed):
+        old, new = (datetime.fromisoformat(wall_clock + it.replace("Z", "+00:00")) for it in (before, after))
+        if old.year >= 1970:
+            first, last = sorted([old, old + (old - new)])
+            minutes = range(math.ceil((last - first).total_seconds() / 60))
+            hours.update((first + timedelta(minutes=it)).hour for it in minutes)
+    return frozenset(hours)
 
 
 def has_rules_of_default_zone(zone: str) -> bool:
@@ -66,6 +83,16 @@ def unmatched(texts: Iterable[str], pattern: str) -> list[str]:
 
 def are_remote(spark: SparkSession) -> bool:
     return not is_local_master(str(spark.sparkContext.master))
+
+
+def broadcast_bytes(spark: SparkSession) -> int:
+    """An eighth of the least memory that a broadcast must fit in. 0 if the owner has turned them off."""
+    if spark._jsparkSession.sessionState().conf().autoBroadcastJoinThreshold() < 0:
+        return 0
+    memory = int(java_class("java.lang.Runtime").getRuntime().maxMemory())
+    if are_remote(spark):
+        memory = min(memory, int(spark.sparkContext._jsc.sc().executorMemory()) * 2**20)
+    return min(memory // 8, 2**30)
 
 
 def is_local_master(master: str) -> bool:

@@ -78,7 +78,7 @@ def serde_frame(
     return rdd_frame(attributes, rows, sum(source.weight for source in sources), run)
 
 
-def rdd_frame(attributes: Any, rows: Any, size: int, run: Run) -> DataFrame:
+def rdd_frame(attributes: Any, rows: Any, size: int, run: Run, **more: Any) -> DataFrame:
     """The DataFrame of an RDD of Spark's internal rows, which come from `size` bytes of files."""
     plan = jvm.construct(
         "org.apache.spark.sql.execution.LogicalRDD",
@@ -87,6 +87,7 @@ def rdd_frame(attributes: Any, rows: Any, size: int, run: Run) -> DataFrame:
         session=run.spark._jsparkSession,
         originStats=jvm.option(_statistics(size, run)),
         originConstraints=jvm.option(None),
+        **more,
     )
     return frame_of(plan, run.spark)
 

@@ -9,11 +9,9 @@ from dataclasses import replace
 
 from hive2spark.backends.classic.spark.hive_writer import HiveFormat, NativeWriter
 from hive2spark.backends.spark_settings import storage_sql
-from hive2spark.compiler.emit.forms import Sql
-from hive2spark.compiler.emit.text import as_java_reads
 from hive2spark.compiler.ir.expressions import Expression, Reference
 from hive2spark.compiler.ir.nesting import each_leaf
-from hive2spark.compiler.ir.text import serde_text
+from hive2spark.compiler.ir.text import serde_text, valid_text
 from hive2spark.hive.catalog.formats import LAZY_SIMPLE_SERDE, ORC, PARQUET_SERDE, TEXTFILE
 from hive2spark.hive.quoting import quote_name, quote_text
 from hive2spark.hive.types import model
@@ -48,16 +46,10 @@ def _parquet(hive_format: HiveFormat, output: Output) -> HiveFormat:
     if not any(holds(column.type, model.MapType) for column in output.columns):
         return hive_format
     options = {"parquet.compression": "UNCOMPRESSED", **_options(hive_format, "parquet.")}
-    values = [
-        each_leaf(value, lambda leaf: leaf == model.STRING, _as_java_string) for value in _values(output)
-    ]
+    # DataWritableWriter goes by way of Java's strings, so Hive's Parquet files hold only valid UTF-8.
+    values = [each_leaf(value, lambda leaf: leaf == model.STRING, valid_text) for value in _values(output)]
     native = NativeWriter("parquet.ParquetFileFormat", _named(values, output), _HIVES_PARQUET)
     return replace(hive_format, options=options, native=native)
-
-
-def _as_java_string(text: Expression) -> Expression:
-    """DataWritableWriter goes by way of Java's strings, so Hive's Parquet files hold only valid UTF-8."""
-    return Sql(model.STRING, as_java_reads("{0}"), (text,))
 
 
 def _orc(hive_format: HiveFormat, output: Output) -> HiveFormat:

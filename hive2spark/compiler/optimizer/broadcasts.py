@@ -1,0 +1,54 @@
+"""Has the smaller side of a large join broadcast, where its filters leave it small.
+
+    FROM sales JOIN returns ON ... WHERE returns.reason = 7
+    =>  FROM sales JOIN /*+ BROADCAST */ (returns WHERE reason = 7) ON ...
+
+Spark knows nothing of filters until it has shuffled both sides. A side that would not fit in memory if its
+filters dropped nothing is left to Spark, so a wrong guess costs only time.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hive2spark.compiler.ir.relations import Broadcast, Join, Relation
+from hive2spark.compiler.ir.traversal import transformed
+from hive2spark.compiler.optimizer.known import is_preserved
+from hive2spark.compiler.optimizer.planning import Planning, described
+from hive2spark.hive.settings.keys import spark_settings
+
+_THRESHOLD = "spark.sql.autoBroadcastJoinThreshold"
+_MOST_EXPECTED_BYTES = 48 * 2**20
+_BYTES_PER_ENTRY = 24
+
+
+def choose_broadcasts(tree: Relation, planning: Planning) -> Relation:
+    if _THRESHOLD in spark_settings(planning.settings):  # The script has said what may be broadcast.
+        return tree
+    return transformed(tree, lambda it: _with_broadcast(it, planning) if isinstance(it, Join) else it)
+
+
+def _with_broadcast(join: Join, planning: Planning) -> Relation:
+    sides = {False: join.left, True: join.right}
+    if any(isinstance(it, Broadcast) for it in sides.values()) or not planning.is_large(join):
+        return join
+    rows = {is_right: planning.estimates.of(side).rows for is_right, side in sides.items()}
+    is_right = rows[True] <= rows[False]
+    may_build = not is_preserved(join, is_right=is_right) and (is_right or join.kind != "semi")
+    if not (may_build and fits_in_memory(sides[is_right], planning)):
+        return join
+    planning.decisions.append(f"Broadcast about {rows[is_right]:,.0f} rows of {described(sides[is_right])}")
+    small = Broadcast(sides[is_right])
+    return replace(join, right=small) if is_right else replace(join, left=small)
+
+
+def fits_in_memory(side: Relation, planning: Planning, parts: int = 1) -> bool:
+    """Whether a hash table can hold the relation, or one of so many parts of it."""
+    estimate, each = (
+        planning.estimates.of(side),
+        (planning.estimates.row_bytes(side) + _BYTES_PER_ENTRY) / parts,
+    )
+    return (
+        estimate.rows * each <= _MOST_EXPECTED_BYTES
+        and estimate.most * each <= planning.capabilities.broadcast_bytes
+    )

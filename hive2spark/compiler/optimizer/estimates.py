@@ -1,0 +1,195 @@
+"""How many rows each relation gives, as a guess from the statistics of its tables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from hive2spark.compiler.ir import relations
+from hive2spark.compiler.ir.conditions import conjuncts, join_keys, joined
+from hive2spark.compiler.ir.expressions import Call, Expression, Over
+from hive2spark.compiler.ir.facts import is_constant, is_repeatable
+from hive2spark.compiler.ir.relations import Column, Join, Relation, TableScan, columns_in
+from hive2spark.compiler.ir.traversal import inputs_of, outputs_of, subqueries_of
+from hive2spark.compiler.optimizer.known import is_preserved
+from hive2spark.compiler.optimizer.selectivity import selectivity
+from hive2spark.plan.statistics import ColumnStatistics, TableStatistics, row_bytes
+
+Measure = Callable[[TableScan, Sequence[Column]], TableStatistics | None]
+"""Gives the statistics of a scan, and of these among its columns."""
+Pairs = Sequence[tuple[Expression, Expression]]
+
+_ROWS_GENERATED = 5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    rows: float
+    most: float
+    """How many there would be if every filter let all rows pass."""
+    columns: Mapping[Column, ColumnStatistics]
+
+    def of(self, value: Expression) -> ColumnStatistics:
+        while isinstance(value, Call) and value.name in ("cast", "widen"):
+            value = value.arguments[0]
+
+        found = self.columns.get(value) if isinstance(value, Column) else None
+        return found or ColumnStatistics()
+
+    def distinct(self, values: Iterable[Expression], among: float | None = None) -> float:
+        """How many combinations of the values there are in its rows, or `among` so many."""
+        rows = max(self.rows if among is None else among, 1)
+        counts = (1 if is_constant(it) else self.of(it).distinct or rows for it in values)
+        return min(rows, math.prod(min(max(count, 1), rows) for count in counts))
+
+    def filtered(self, conditions: Sequence[Expression]) -> Estimate:
+        if not conditions:
+            return self
+        columns = dict(self.columns)
+        for condition in conditions:
+            match list(columns_in([condition])):
+                case [column] if distinct := self.of(column).distinct:
+                    columns[column] = replace(
+                        columns[column], distinct=distinct * selectivity(condition, self.of)
+                    )
+        return Estimate(self.rows * selectivity(joined("and", conditions), self.of), self.most, columns)
+
+    def joined(self, other: Estimate, keys: Pairs) -> Estimate:
+        """Of an inner join. Each key of the side that has fewer is taken to be among the other's."""
+        own, others = [key for key, _ in keys], [key for _, key in keys]
+        rows = self.rows * other.rows / max(self.distinct(own), other.distinct(others))
+        most = self.most * other.most / max(self.distinct(own, self.most), other.distinct(others, other.most))
+        columns = {**self.columns, **other.columns}
+        for mine, theirs in keys:
+            fewer = min(self.distinct([mine]), other.distinct([theirs]))
+            columns.update(
+                {
+                    it: replace(columns[it], distinct=fewer)
+                    for it in (mine, theirs)
+                    if isinstance(it, Column) and it in columns
+                }
+            )
+        return Estimate(rows, max(rows, most), columns)
+
+
+class Estimates:
+    """Those of one statement's relations. A table is measured once, and only if a pass asks."""
+
+    def __init__(self, measure: Measure, used: Callable[[], Collection[Column]]) -> None:
+        self._measure = measure
+        self._used = cache(used)
+        self._tables: dict[Column, TableStatistics | None] = {}
+        self._read: dict[Relation, float | None] = {}
+        self._known: dict[Relation, Estimate] = {}
+
+    def of_table(self, scan: TableScan) -> TableStatistics | None:
+        if scan.file_name not in self._tables:
+            self._tables[scan.file_name] = self._measure(scan, self.used_of(scan.columns))
+        return self._tables[scan.file_name]
+
+    def used_of(self, columns: Iterable[Column]) -> list[Column]:
+        return [it for it in columns if it in self._used()]
+
+    def rows_read(self, relation: Relation) -> float | None:
+        """None unless all that it reads has been measured. Only then can `of` be asked."""
+        if relation not in self._read:
+            self._read[relation] = self._count_read(relation)
+        return self._read[relation]
+
+    def _count_read(self, relation: Relation) -> float | None:
+        if isinstance(relation, relations.SharedScan | relations.CommonScan):
+            return None
+        if isinstance(relation, TableScan):
+            table = self.of_table(relation)
+            return None if table is None else table.partitions if relation.summary else table.rows
+        counts = [self.rows_read(it) for it in (*inputs_of(relation), *subqueries_of(relation))]
+        return None if None in counts else sum(filter(None, counts))
+
+    def row_bytes(self, relation: Relation) -> int:
+        return row_bytes(it.type for it in self.used_of(outputs_of(relation)))
+
+    def of(self, relation: Relation) -> Estimate:
+        if relation not in self._known:
+            self._known[relation] = self._estimate(relation)
+        return self._known[relation]
+
+    def _estimate(self, relation: Relation) -> Estimate:
+        match relation:
+            case TableScan():
+                table = self.of_table(relation)
+                assert table
+                rows = table.partitions if relation.summary else table.rows
+                return Estimate(rows, rows, {relation.columns[at]: it for at, it in table.columns().items()})
+            case Join():
+                return self._of_join(relation)
+            case relations.SetOperation():
+                return self._of_branches(relation)
+            case relations.Unary():
+                return _through(relation, self.of(relation.input))
+        assert isinstance(relation, relations.Rows)
+        return Estimate(len(relation.rows) or 1, len(relation.rows) or 1, {})
+
+    def _of_join(self, join: Join) -> Estimate:
+        left, right = self.of(join.left), self.of(join.right)
+        keys, rest = join_keys(join)
+        inner = left.joined(right, keys).filtered(rest)
+        if join.kind == "semi":
+            return replace(left, rows=min(left.rows, inner.rows))
+        kept = [
+            side for side, is_right in ((left, False), (right, True)) if is_preserved(join, is_right=is_right)
+        ]
+        columns = {**left.columns, **right.columns} if kept else inner.columns
+        return Estimate(max(it.rows for it in (inner, *kept)), max(it.most for it in (inner, *kept)), columns)
+
+    def _of_branches(self, operation: relations.SetOperation) -> Estimate:
+        branches = [(self.of(branch), columns) for branch, columns in operation.branches]
+        if not operation.operator.startswith("UNION"):
+            branches = branches[:1]
+        columns = {
+            column: max((it.of(own[at]) for it, own in branches), key=lambda it: it.distinct or math.inf)
+            for at, column in enumerate(operation.columns)
+        }
+        return Estimate(sum(it.rows for it, _ in branches), sum(it.most for it, _ in branches), columns)
+
+
+def _through(operator: relations.Unary, below: Estimate) -> Estimate:
+    match operator:
+        case relations.Filter():
+            return below.filtered(_untested(operator))
+        case relations.Compute():
+            computed = {column: _of_value(value, below) for column, value in operator.values.items()}
+            return replace(below, columns={**below.columns, **computed})
+        case relations.Aggregation(keys=keys, sets=sets):
+            count = (
+                len(keys) + 1
+                if sets == "ROLLUP"
+                else 2 ** len(keys)
+                if sets == "CUBE"
+                else len(sets or [keys])
+            )
+            return Estimate(
+                count * below.distinct(keys), count * below.distinct(keys, below.most), below.columns
+            )
+        case relations.Limit():
+            return Estimate(min(below.rows, operator.count), min(below.most, operator.count), below.columns)
+        case relations.Generate() | relations.Script():
+            return Estimate(below.rows * _ROWS_GENERATED, math.inf, below.columns)
+    return below
+
+
+def _untested(test: relations.Filter) -> list[Expression]:
+    """A scan's statistics are of the partitions that pass its filter already."""
+    tested = conjuncts(test.input.partition_filter) if isinstance(test.input, TableScan) else []
+    return [it for it in conjuncts(test.condition) if it not in tested]
+
+
+def _of_value(value: Expression, rows: Estimate) -> ColumnStatistics:
+    if isinstance(value, Column):
+        return rows.of(value)
+    columns = columns_in([value])
+    is_known = (
+        is_repeatable(value) and not isinstance(value, Over) and all(rows.of(it).distinct for it in columns)
+    )
+    return ColumnStatistics(rows.distinct(columns, rows.most) if is_known else None)

@@ -1,0 +1,33 @@
+"""What the passes know of one statement, and what they have decided."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from hive2spark.compiler.ir.names import Names
+from hive2spark.compiler.ir.relations import Relation, TableScan
+from hive2spark.compiler.ir.traversal import relations_in
+from hive2spark.compiler.optimizer.estimates import Estimates
+from hive2spark.hive.settings.store import Settings
+from hive2spark.plan.capabilities import Capabilities
+
+
+@dataclass
+class Planning:
+    names: Names
+    settings: Settings
+    capabilities: Capabilities
+    estimates: Estimates
+    decisions: list[str] = field(default_factory=list)
+    """In words, for EXPLAIN."""
+
+    def is_large(self, relation: Relation) -> bool:
+        """Whether it is known to read enough rows to repay planning. Small ones keep Hive's order of rows."""
+        estimate = self.estimates.rows_read(relation)
+        return estimate is not None and estimate >= self.settings.integer("hive2spark.optimizer.min.rows")
+
+
+def described(relation: Relation) -> str:
+    """By the tables that it reads."""
+    names = [it.table.name for it in relations_in(relation) if isinstance(it, TableScan)]
+    return ", ".join(dict.fromkeys(names)) or "values"
