@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from hive2spark.compiler.emit.byte_tests import DIGITS, binary, bytes_at, has, has_between
+from hive2spark.compiler.emit.byte_tests import DIGITS, binary, bytes_at, has, has_between, starts_between
 from hive2spark.compiler.emit.forms import Dialect, Sql, quoted
 from hive2spark.compiler.ir.expressions import Expression
 from hive2spark.compiler.ir.facts import is_at_hand
@@ -105,7 +105,12 @@ def _fits(pattern: str, years: tuple[str, str], unsteady: Collection[int]) -> st
     pieces = [(it.start() + 1, it.group()) for it in _PIECE.finditer(pattern)]
     places = {piece: place for place, piece in pieces}
     implied = _IMPLIED if pattern == ISO_TIME else ()
-    tests = [f"octet_length({{0}}) = {len(pattern)}", has_between(places["yyyy"], *years)]
+    year = (
+        starts_between(years[0], f"{years[1]}~")
+        if places["yyyy"] == 1
+        else has_between(places["yyyy"], *years)
+    )
+    tests = [f"octet_length({{0}}) = {len(pattern)}", year]
     tests += [has(place, piece) for place, piece in pieces if len(piece) == 1 and place not in implied]
     if last := places.get("ss" if has_clock(pattern) else "dd"):  # Spark allows a blank or a zone there.
         tests.append(has_between(last + 1, *DIGITS))

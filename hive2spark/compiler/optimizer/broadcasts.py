@@ -20,6 +20,9 @@ from hive2spark.hive.settings.keys import spark_settings
 _THRESHOLD = "spark.sql.autoBroadcastJoinThreshold"
 _MOST_EXPECTED_BYTES = 48 * 2**20
 _BYTES_PER_ENTRY = 24
+_FEW_ROWS = 500_000
+_COST_OF_WAITING = 0.05
+"""The other side can't start until a broadcast's tables have been read, and its guess is the less sure."""
 
 
 def choose_broadcasts(tree: Relation, planning: Planning) -> Relation:
@@ -29,17 +32,24 @@ def choose_broadcasts(tree: Relation, planning: Planning) -> Relation:
 
 
 def _with_broadcast(join: Join, planning: Planning) -> Relation:
-    sides = {False: join.left, True: join.right}
+    sides, estimates = {True: join.right, False: join.left}, planning.estimates
     if any(isinstance(it, Broadcast) for it in sides.values()) or not planning.is_large(join):
         return join
-    rows = {is_right: planning.estimates.of(side).rows for is_right, side in sides.items()}
-    is_right = rows[True] <= rows[False]
-    may_build = not is_preserved(join, is_right=is_right) and (is_right or join.kind != "semi")
-    if not (may_build and fits_in_memory(sides[is_right], planning)):
-        return join
-    planning.decisions.append(f"Broadcast about {rows[is_right]:,.0f} rows of {described(sides[is_right])}")
-    small = Broadcast(sides[is_right])
-    return replace(join, right=small) if is_right else replace(join, left=small)
+
+    def cost(is_right: bool) -> float:
+        return (
+            estimates.of(sides[is_right]).rows
+            + (estimates.rows_read(sides[is_right]) or 0) * _COST_OF_WAITING
+        )
+
+    for is_right in sorted(sides, key=cost):
+        side, rows = sides[is_right], estimates.of(sides[is_right]).rows
+        may_build = not is_preserved(join, is_right=is_right) and (is_right or join.kind != "semi")
+        is_small = rows <= max(_FEW_ROWS, 2 * estimates.of(sides[not is_right]).rows)
+        if may_build and is_small and fits_in_memory(side, planning):
+            planning.decisions.append(f"Broadcast about {rows:,.0f} rows of {described(side)}")
+            return replace(join, right=Broadcast(side)) if is_right else replace(join, left=Broadcast(side))
+    return join
 
 
 def fits_in_memory(side: Relation, planning: Planning, parts: int = 1) -> bool:

@@ -22,6 +22,7 @@ Measure = Callable[[TableScan, Sequence[Column]], TableStatistics | None]
 Pairs = Sequence[tuple[Expression, Expression]]
 
 _ROWS_GENERATED = 5
+_LEAST_PASSED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,10 @@ class Estimate:
                         columns[column], distinct=distinct * selectivity(condition, self.of)
                     )
         return Estimate(self.rows * selectivity(joined("and", conditions), self.of), self.most, columns)
+
+    def tested(self, conditions: Sequence[Expression]) -> Estimate:
+        """After a join's other conditions. What they say of either side alone has been counted already."""
+        return replace(self, rows=max(self.filtered(conditions).rows, self.rows * _LEAST_PASSED))
 
     def joined(self, other: Estimate, keys: Pairs) -> Estimate:
         """Of an inner join. Each key of the side that has fewer is taken to be among the other's."""
@@ -134,7 +139,7 @@ class Estimates:
     def _of_join(self, join: Join) -> Estimate:
         left, right = self.of(join.left), self.of(join.right)
         keys, rest = join_keys(join)
-        inner = left.joined(right, keys).filtered(rest)
+        inner = left.joined(right, keys).tested(rest)
         if join.kind == "semi":
             return replace(left, rows=min(left.rows, inner.rows))
         kept = [

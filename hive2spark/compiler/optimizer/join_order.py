@@ -15,7 +15,7 @@ from itertools import chain, combinations
 
 from hive2spark.compiler.ir.conditions import compared, conjuncts, filtered, joined, key_pair
 from hive2spark.compiler.ir.expressions import Call, Expression
-from hive2spark.compiler.ir.facts import is_constant, is_repeatable, is_volatile, state_of
+from hive2spark.compiler.ir.facts import is_constant, is_harmless, is_repeatable, is_volatile, state_of
 from hive2spark.compiler.ir.relations import Column, Filter, Join, Relation, columns_in
 from hive2spark.compiler.ir.traversal import (
     Rewrite,
@@ -120,7 +120,7 @@ def _rebuilt(group: _Group, ordered: Rewrite, planning: Planning) -> Relation:
 
     while len(parts) > 1:
         pair = min(combinations(parts, 2), key=lambda it: (not keys(*it), joined_estimate(*it).rows))
-        left, right = sorted(pair, key=lambda it: -it.estimate.rows)
+        left, right = sorted(pair, key=lambda it: -(planning.estimates.rows_read(it.relation) or 0))
         columns, tests, estimate = (
             left.columns | right.columns,
             keys(left, right),
@@ -132,7 +132,7 @@ def _rebuilt(group: _Group, ordered: Rewrite, planning: Planning) -> Relation:
         name = f"{left.name}, {right.name if ',' not in right.name else f'({right.name})'}"
         parts = [
             *(it for it in parts if it not in pair),
-            _Part(join, columns, estimate.filtered(others), name),
+            _Part(join, columns, estimate.tested(others), name),
         ]
     if len(group.inputs) > 2:
         planning.decisions.append(f"Join in this order: {parts[0].name}")
@@ -143,11 +143,11 @@ def _rebuilt(group: _Group, ordered: Rewrite, planning: Planning) -> Relation:
 
 
 def _part(relation: Relation, pending: dict[Expression, set[Column]], planning: Planning) -> _Part:
-    """An input with its own conditions. Spark finds those that follow from an OR over several inputs."""
+    """An input with its own conditions, and those that follow from an OR over several inputs."""
     columns = frozenset(outputs_of(relation))
-    relation = filtered(relation, _taken(pending, columns))
-    estimate = planning.estimates.of(relation).filtered(only(pending, columns.__contains__))
-    return _Part(relation, columns, estimate, described(relation))
+    own = _taken(pending, columns)
+    relation = filtered(relation, own + [it for it in only(pending, columns.__contains__) if is_harmless(it)])
+    return _Part(relation, columns, planning.estimates.of(relation), described(relation))
 
 
 def _taken(pending: dict[Expression, set[Column]], columns: frozenset[Column]) -> list[Expression]:

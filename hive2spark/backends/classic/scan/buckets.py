@@ -40,5 +40,4 @@ def _divided(
 ) -> DataFrame | None:
     if not all(is_bucketed(it, scan.table) for it in sources):
         return None
-    run.spark_settings.hold("query", {})  # The scan is planned now, and the last query may have been small.
     return by_bucket(frame.where(scan.row_filter) if scan.row_filter else frame, sources, tasks, run)

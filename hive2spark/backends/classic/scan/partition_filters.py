@@ -13,6 +13,7 @@ from hive2spark.hive.catalog.model import Table
 from hive2spark.hive.catalog.partition_names import partition_values
 from hive2spark.hive.catalog.spark_properties import is_data_source
 from hive2spark.hive.types.model import BOOLEAN, INTEGRALS, STRING, HiveType
+from hive2spark.hive.types.reading import read_integer
 from hive2spark.plan.queries import Scan, column_name
 
 _BETWEEN_VALUES = "\x01"  # Names have it escaped.
@@ -35,24 +36,32 @@ def wanted_partitions(scan: Scan, run: Run, listed: Sequence[str]) -> dict[str, 
     """
     columns = scan.table.partition_columns
     raw = {name: partition_values(name) for name in listed}
-    if not raw or (scan.partition_filter is None and all(column.type == STRING for column in columns)):
+    plain = [all(_is_plain(values[at], it.type) for values in raw.values()) for at, it in enumerate(columns)]
+    if not raw or (scan.partition_filter is None and all(plain)):
         return raw
     rows = [_BETWEEN_VALUES.join((name, *values)) for name, values in raw.items()]
-    names = [column_name(len(scan.table.storage.columns) + i) for i in range(len(columns))]
+    names = [column_name(len(scan.table.storage.columns) + at) for at in range(len(columns))]
+    name, *texts = (f"split(value, '{_BETWEEN_VALUES}')[{at}]" for at in range(len(columns) + 1))
     typed = (
-        f"{_partition_value(f'parts[{i}]', column.type, scan.table)} AS {name}"
-        for i, (column, name) in enumerate(zip(columns, names, strict=True), 1)
+        f"CAST({text} AS {it.type.spark})" if is_plain else _partition_value(text, it.type, scan.table)
+        for text, it, is_plain in zip(texts, columns, plain, strict=True)
     )
-    texts = ", ".join(f"coalesce(CAST({name} AS STRING), 'null')" for name in names)
+    shown = ", ".join(f"coalesce(CAST({it} AS STRING), 'null')" for it in names)
     kept = (
         frame_of_strings(rows, run.spark)
-        .selectExpr(f"split(value, '{_BETWEEN_VALUES}') AS parts")
-        .selectExpr("parts[0] AS name", *typed)
+        .selectExpr(f"{name} AS name", *map("{} AS {}".format, typed, names))
         .where(scan.partition_filter or "true")
-        .selectExpr(f"concat_ws('{_BETWEEN_VALUES}', name, {texts})")
+        .selectExpr(f"concat_ws('{_BETWEEN_VALUES}', name, {shown})")
     )
     split = (row.split(_BETWEEN_VALUES) for row in collect_strings(kept))
     return {name: tuple(values) for name, *values in split}
+
+
+def _is_plain(text: str, type_: HiveType) -> bool:
+    """Whether it is just how Spark writes the value that Hive reads in it."""
+    if type_ in INTEGRALS:
+        return (number := read_integer(text, type_)) is not None and str(number) == text
+    return type_ == STRING
 
 
 def _partition_value(text: str, type_: HiveType, table: Table) -> str:

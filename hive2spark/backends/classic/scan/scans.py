@@ -22,8 +22,9 @@ from hive2spark.backends.classic.scan.summaries import read_summary
 from hive2spark.backends.classic.sizing import settings_for_size, shuffle_width
 from hive2spark.backends.classic.spark.frames import in_session, input_size
 from hive2spark.backends.classic.spark.functions import prepare
-from hive2spark.backends.classic.spark.session_catalog import drop_temporary_view
-from hive2spark.hive.catalog.foreign import Engine, engine_of, has_own_log
+from hive2spark.backends.classic.spark.session_catalog import add_temporary_view, drop_temporary_view
+from hive2spark.hive.catalog.foreign import Engine, engine_of, has_own_log, is_listed
+from hive2spark.hive.catalog.formats import ORC_SERDE, PARQUET_SERDE
 from hive2spark.hive.catalog.model import TableKind
 from hive2spark.hive.quoting import quote_path
 from hive2spark.hive.settings.keys import spark_settings
@@ -49,7 +50,7 @@ def scan_views(scans: Sequence[Scan], run: Run) -> Iterator[None]:
     """The views exist inside this block. A DataFrame made there keeps working after it."""
     with ExitStack() as views, one_version_each():
         for scan, frame in zip(scans, _pruned_frames(scans, run), strict=True):
-            _sampled_rows(frame, scan).createOrReplaceTempView(scan.view)
+            add_temporary_view(scan.view, _sampled_rows(frame, scan))
             views.callback(drop_temporary_view, scan.view, run.spark)
         yield
 
@@ -66,8 +67,9 @@ def _pruned_frames(scans: Sequence[Scan], run: Run) -> list[DataFrame]:
 
 
 def _frames(scans: Sequence[Scan], run: Run) -> list[DataFrame]:
+    run.spark_settings.hold("query", spark_settings(run.context.settings))  # Scans may keep a copy of them.
     # Equal scans share a relation, so that Spark can share their shuffles too.
-    nameless = [replace(scan, view="") for scan in scans]
+    nameless = _with_common_columns([replace(scan, view="", views=()) for scan in scans])
     distinct = [scan for at, scan in enumerate(nameless) if nameless.index(scan) == at]
     plain = [scan for scan in distinct if _is_plain(scan)]
     listings = [for_listing(scan) if engine_of(scan.table) else scan for scan in plain]
@@ -81,6 +83,27 @@ def _frames(scans: Sequence[Scan], run: Run) -> list[DataFrame]:
     of_plain = iter(with_buckets(plain, at_one_moment(listings, read, run), run))
     frames = [next(of_plain) if _is_plain(scan) else _other_frame(scan, run) for scan in distinct]
     return [frames[distinct.index(it)] for it in nameless]
+
+
+def _with_common_columns(scans: Sequence[Scan]) -> list[Scan]:
+    """Scans of ORC or Parquet that differ only in their columns get those of them all. Spark prunes each."""
+
+    def is_pruned(scan: Scan) -> bool:
+        is_columnar = scan.table.storage.serde in (ORC_SERDE, PARQUET_SERDE) and is_listed(scan.table)
+        return is_columnar and not (scan.ordered or scan.bucket_tasks or scan.partly_seen or scan.summary)
+
+    bare = [replace(it, columns=()) for it in scans]
+    return [
+        replace(
+            scan,
+            columns=tuple(
+                sorted({at for it, twin in zip(scans, bare, strict=True) if twin == own for at in it.columns})
+            ),
+        )
+        if is_pruned(scan)
+        else scan
+        for scan, own in zip(scans, bare, strict=True)
+    ]
 
 
 def _is_plain(scan: Scan) -> bool:

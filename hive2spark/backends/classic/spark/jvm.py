@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import pyspark
@@ -59,7 +59,7 @@ def private_fields() -> Any:
 
 
 def option(value: Any) -> Any:
-    return java_class("scala.Option").apply(value)
+    return scala_object("scala.Option").apply(value)
 
 
 def java_list(items: Iterable[Any]) -> Any:
@@ -85,7 +85,7 @@ def java_strings(texts: Sequence[str]) -> Any:
 def hadoop_paths(locations: Sequence[str]) -> Any:
     """A Scala list of Hadoop's paths, in three calls however long it is."""
     paths = _json_mapper().readValue(json.dumps(locations), _path_list_type())
-    return java_class("org.apache.spark.api.python.PythonUtils").toSeq(paths).toList()
+    return _python_utils().toSeq(paths).toList()
 
 
 def python_strings(texts: Any) -> list[str]:
@@ -101,11 +101,22 @@ def python_map(entries: Any) -> dict[str, str]:
 
 
 def scala_seq(items: Iterable[Any]) -> Any:
-    return java_class("org.apache.spark.api.python.PythonUtils").toSeq(java_list(items)).toList()
+    return _python_utils().toSeq(java_list(items)).toList()
 
 
-def scala_map(entries: Mapping[str, Any]) -> Any:
-    return java_class("org.apache.spark.api.python.PythonUtils").toScalaMap(dict(entries))
+def scala_map(entries: Mapping[str, str]) -> Any:
+    return _scala_map(tuple(entries.items()))
+
+
+@lru_cache(maxsize=16)
+def _scala_map(entries: tuple[tuple[str, str], ...]) -> Any:
+    """It takes a call for each entry, and every scan has the same options."""
+    return _python_utils().toScalaMap(dict(entries))
+
+
+def _python_utils() -> Any:
+    """For a static method, Py4J would look up its class at each call."""
+    return scala_object("org.apache.spark.api.python.PythonUtils")
 
 
 def construct(class_name: str, **arguments: Any) -> Any:

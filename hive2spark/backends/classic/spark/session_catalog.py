@@ -1,19 +1,23 @@
 """What a Spark session remembers: its temporary views, and the tables that it has read."""
 
 from contextlib import suppress
+from functools import cache
+from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from hive2spark.backends.classic.spark import jvm
 from hive2spark.hive.catalog.model import Table
+
+_CATALYST = "org.apache.spark.sql.catalyst"
 
 
 def forget(table: Table, spark: SparkSession) -> None:
     """Have Spark forget the list of a table's files and its cached rows, which a write makes stale."""
     session = spark._jsparkSession
-    identifier = jvm.java_class("org.apache.spark.sql.catalyst.TableIdentifier")
+    identifier = jvm.java_class(f"{_CATALYST}.TableIdentifier")
     session.sessionState().catalog().refreshTable(identifier(table.name, jvm.option(table.database)))
     # This one starts Spark's metastore client, which takes seconds.
     if not table.temporary and not session.sharedState().cacheManager().isEmpty():
@@ -24,6 +28,26 @@ def forget(table: Table, spark: SparkSession) -> None:
 def has_temporary_view(name: str, spark: SparkSession, *, is_global: bool = False) -> bool:
     catalog = spark._jsparkSession.sessionState().catalog()
     return not (catalog.getRawGlobalTempView(name) if is_global else catalog.getRawTempView(name)).isEmpty()
+
+
+def add_temporary_view(name: str, frame: DataFrame) -> None:
+    """PySpark's own call runs a command, which takes as long as analysing a small query."""
+    plan = jvm.option(frame._jdf.queryExecution().analyzed())
+    view = jvm.construct(f"{_CATALYST}.catalog.TemporaryViewRelation", tableMeta=_view_entry(), plan=plan)
+    frame.sparkSession._jsparkSession.sessionState().catalog().createTempView(name, view, True)
+
+
+@cache
+def _view_entry() -> Any:
+    """A view that holds its plan takes nothing from its entry, so one serves them all."""
+    return jvm.construct(
+        f"{_CATALYST}.catalog.CatalogTable",
+        identifier=jvm.java_class(f"{_CATALYST}.TableIdentifier")("hive2spark_scan"),
+        tableType=jvm.java_class(f"{_CATALYST}.catalog.CatalogTableType").VIEW(),
+        storage=jvm.java_class(f"{_CATALYST}.catalog.CatalogStorageFormat").empty(),
+        schema=jvm.java_class("org.apache.spark.sql.types.StructType")(),
+        properties=jvm.scala_map({"view.storingAnalyzedPlan": "true"}),
+    )
 
 
 def drop_temporary_view(name: str, spark: SparkSession) -> None:
