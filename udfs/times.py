@@ -45,6 +45,7 @@ def _now(call: Invocation) -> Expression:
     fixed = call.context.settings.text("hive.test.currenttimestamp").strip()
     if fixed:
         return cast(Literal(STRING, fixed), TIMESTAMP)
+    call.context.effects.reads_clock = True
     return Call(TIMESTAMP, "current_timestamp")
 
 

@@ -11,6 +11,7 @@ from hive2spark.hive.catalog.model import Resource
 from hive2spark.hive.types.model import Field
 from hive2spark.plan.base import Step
 from hive2spark.plan.queries import Query, Select
+from hive2spark.plan.writes import Write
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, Row, SparkSession
@@ -28,6 +29,12 @@ class Backend(Protocol):
 
     def execute(self, step: Step, context: Context) -> list[str]:
         """Run a step, and give the lines that it prints."""
+
+    def execute_ahead(self, write: Write, context: Context, await_turn: Callable[[], None]) -> None:
+        """Run a write beside the session's others. It changes nothing until `await_turn` has returned."""
+
+    def for_thread(self) -> Callable[[], None]:
+        """A function that has its thread's jobs scheduled as those of this thread are."""
 
     def explain(self, step: Step, context: Context) -> list[str]:
         """How Spark would run the step's queries."""

@@ -106,7 +106,7 @@ def _optimized(
     if compilation.has_state:
         bound = hold_stateful_calls(bound, settings)
     estimates = Estimates(partial(_measured, context), partial(usage_of_columns, bound, results))
-    planning = Planning(compilation, settings, context.capabilities, estimates)
+    planning = Planning(compilation, settings, context.capabilities, results, estimates)
     tree = optimize(bound, NEEDED, planning)
     strict.check_relations(tree, settings)
     return optimize(tree, wanted_passes(settings), planning), tuple(dict.fromkeys(planning.decisions))

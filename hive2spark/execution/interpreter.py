@@ -5,17 +5,21 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from hive2spark.compiler.context import Context
 from hive2spark.errors import CancelledError, HiveError
 from hive2spark.execution.output import Output
+from hive2spark.execution.overlap import Overlap
 from hive2spark.execution.programs import CommandError, run_program
 from hive2spark.execution.run import StatementRun
 from hive2spark.execution.state import SessionState
 from hive2spark.hive.catalog.model import Resource
 from hive2spark.hive.paths import Paths, split_location
 from hive2spark.plan.base import Plan
+from hive2spark.plan.independence import may_go_ahead, write_of
+from hive2spark.plan.writes import Write
 from hive2spark.script import setting
 from hive2spark.script.commands import (
     Assign,
@@ -27,14 +31,18 @@ from hive2spark.script.commands import (
     ShowValue,
     ShowValues,
     Source,
+    parse_command,
 )
-from hive2spark.script.loop import ScriptLoop, failures_at
+from hive2spark.script.loop import ScriptLoop, failures_at, require_decoded
 from hive2spark.script.positions import Passage, Script
 
 _CANCEL_EVERY_SECONDS = 0.2
 
 
 class Interpreter(ScriptLoop):
+    overlaps = True
+    """Whether a statement may be compiled and staged before its turn."""
+
     def __init__(self, state: SessionState) -> None:
         super().__init__(state.variables)
         self.state = state
@@ -42,6 +50,7 @@ class Interpreter(ScriptLoop):
         self.is_running = False
         self._cancelled = False
         self._numbers = count(1)
+        self._overlap: Overlap | None = None
 
     def run(self, script: Script | Iterable[Passage], output: Output) -> HiveError | None:
         """Run a script or statements, and give the last one's failure. `output` has been told of it."""
@@ -59,6 +68,14 @@ class Interpreter(ScriptLoop):
         if self.state.started:
             threading.Thread(target=self._cancel_jobs, daemon=True).start()
 
+    def play_statements(self, statements: Iterable[Passage]) -> HiveError | None:
+        outer, self._overlap = self._overlap, Overlap(statements, self._run_ahead, self.state)
+        try:
+            return super().play_statements(self._overlap)
+        finally:
+            overlap, self._overlap = self._overlap, outer
+            overlap.drop_all()
+
     def begin(self, statement: Passage) -> None:
         self.output.begin(statement.text)
 
@@ -69,7 +86,7 @@ class Interpreter(ScriptLoop):
         try:
             with failures_at(statement):
                 self._check_cancelled()
-                return self.carry_out(statement)
+                return () if self._finish_ahead() else self.carry_out(statement)
         except HiveError:
             self._check_cancelled()  # Whatever a cancelled job says, that is why it failed.
             raise
@@ -87,15 +104,46 @@ class Interpreter(ScriptLoop):
 
     def run_plan(self, make_plan: Callable[[Context], Plan]) -> None:
         """Plan a statement, run it, and hand it to the output."""
+        run = self._planned(make_plan)
+        if (
+            self._overlap
+            and self.overlaps
+            and run.context.capabilities.stages_ahead
+            and (write := write_of(run.plan))
+        ):
+            self._overlap.follow(write)
+        with self.output.waiting():
+            run.execute()
+        self.output.show(run)
+
+    def _planned(self, make_plan: Callable[[Context], Plan]) -> StatementRun:
         backend = self.state.backend
         context = replace(backend.context.for_statement(), view_suffix=f"_s{next(self._numbers)}")
         with backend.running(context):
             plan = make_plan(context)
             self.state.admit(plan)
-        run = StatementRun(plan, context, backend, self._check_cancelled)
+        return StatementRun(plan, context, backend, self._check_cancelled)
+
+    def _run_ahead(self, statement: Passage, earlier: Sequence[Write]) -> StatementRun | None:
+        from hive2spark.udfs.registry import FUNCTIONS
+
+        if parse_command(statement.text, self.variables.substitute_text):
+            return None
+        require_decoded(text := self.variables.substitute(statement).text)
+        run = self._planned(partial(self.compile, text))
+        return run if may_go_ahead(run.plan, earlier, FUNCTIONS) else None
+
+    def _finish_ahead(self) -> bool:
+        """Whether the statement was started before its turn, and has now been carried out."""
+        if not (self._overlap and self._overlap.is_ahead):
+            return False
         with self.output.waiting():
-            run.execute()
-        self.output.show(run)
+            run = self._overlap.finish_current()
+        if run:
+            self.output.show(run)
+        else:
+            self._check_cancelled()
+        return run is not None
 
     def sourced(self, path: str, statement: Passage) -> Sequence[Script]:
         self.state.admit(Source(path))

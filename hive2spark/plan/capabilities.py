@@ -19,3 +19,5 @@ class Capabilities:
     """Whether the host measures tables, and the backend gives the scans that the optimizer then asks for."""
     broadcast_bytes: int = 0
     """How large a broadcast may turn out without exhausting anyone's memory."""
+    stages_ahead: bool = False
+    """Whether a write can be staged while others of its session run."""

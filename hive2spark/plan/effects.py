@@ -35,3 +35,5 @@ class Effects:
     """Built-in functions by their first name, and users' by their Java class."""
     scripts: list[str] = field(default_factory=list)
     """The commands of TRANSFORM, MAP and REDUCE."""
+    reads_clock: bool = False
+    """Whether it uses the time at which it began."""

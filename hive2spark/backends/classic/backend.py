@@ -5,8 +5,10 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame, Row, SparkSession
 
@@ -36,6 +38,7 @@ from hive2spark.backends.classic.spark.platform import (
 )
 from hive2spark.backends.classic.spark.private_session import (
     SparkSettings,
+    job_inheritance,
     new_hadoop_conf,
     private_session,
     refuse_lenient_reading,
@@ -59,6 +62,7 @@ from hive2spark.hive.types.model import Field
 from hive2spark.plan.base import Step
 from hive2spark.plan.capabilities import Capabilities
 from hive2spark.plan.queries import Query, Select
+from hive2spark.plan.writes import Write
 
 
 def start_classic(
@@ -75,6 +79,14 @@ def start_classic(
         check_connection(spark, settings, hiveconf)
         check_executors(spark, settings)
         return ClassicBackend(spark, settings, paths.mappings)
+
+
+class _Lane(NamedTuple):
+    """A session for writes that go ahead, since a session's settings are those of one query at a time."""
+
+    spark: SparkSession
+    settings: SparkSettings
+    additions: Additions
 
 
 class ClassicBackend:
@@ -94,9 +106,7 @@ class ClassicBackend:
 
         self.user_spark = user_spark
         self._pool = pool
-        self.spark = (pool and pool.take()) or private_session(user_spark)
-        self._spark_settings = SparkSettings(self.spark)
-        self._spark_settings.hold("user", for_file_systems(settings_of(user_spark)))
+        self.spark, self._spark_settings = self._new_session()
         self.hadoop_conf = new_hadoop_conf(user_spark)
         self._file_settings = FileSettings(self.hadoop_conf)
         self.new_files: Callable[[], Files] = partial(Files, self.hadoop_conf)
@@ -107,6 +117,7 @@ class ClassicBackend:
             self.metastore.client = pool.metastore_client(self.hadoop_conf)
         self._has_lazy_frames = False
         self._active: list[Run] = []
+        self._lanes: SimpleQueue[_Lane] = SimpleQueue()
         self._follow(settings)
         user = user_spark.sparkContext.sparkUser()
         paths = Paths(self.hadoop_conf.get("fs.defaultFS"), user=user, mappings=tuple(mappings))
@@ -119,6 +130,7 @@ class ClassicBackend:
             checks_utf8=not IS_SPARK_3,
             unsteady_hours=unsteady_hours(),
             has_statistics=True,
+            stages_ahead=True,
             broadcast_bytes=broadcast_bytes(self.spark),
         )
         self.context = Context(catalog, settings, paths, host, user=user, capabilities=capabilities)
@@ -160,6 +172,36 @@ class ClassicBackend:
     def execute(self, step: Step, context: Context) -> list[str]:
         with self.running(context) as run:
             return list(execute(step, run) or ())
+
+    def execute_ahead(self, write: Write, context: Context, await_turn: Callable[[], None]) -> None:
+        with self.running(context) as run, self._lane() as (spark, settings, additions):
+            execute(
+                write,
+                replace(
+                    run, spark=spark, spark_settings=settings, additions=additions, await_turn=await_turn
+                ),
+            )
+
+    @contextmanager
+    def _lane(self) -> Iterator[_Lane]:
+        try:
+            lane = self._lanes.get_nowait()
+        except Empty:
+            lane = _Lane(*self._new_session(), Additions(self.context.resources))
+        lane.settings.hold("files", self._file_settings.own)
+        try:
+            yield lane
+        finally:
+            self._lanes.put(lane)
+
+    def _new_session(self) -> tuple[SparkSession, SparkSettings]:
+        spark = (self._pool and self._pool.take()) or private_session(self.user_spark)
+        settings = SparkSettings(spark)
+        settings.hold("user", for_file_systems(settings_of(self.user_spark)))
+        return spark, settings
+
+    def for_thread(self) -> Callable[[], None]:
+        return job_inheritance(self.spark.sparkContext)
 
     def explain(self, step: Step, context: Context) -> list[str]:
         with self.running(context) as run:
@@ -225,8 +267,10 @@ class ClassicBackend:
             self.files.remove(self.scratch)
             self.metastore.close()
             if self._pool and not self.context.resources:
-                self._spark_settings.release()
-                self._pool.give_back(self.spark)
+                lanes = [self._lanes.get() for _ in range(self._lanes.qsize())]
+                for spark, settings, _ in (*lanes, (self.spark, self._spark_settings, None)):
+                    settings.release()
+                    self._pool.give_back(spark)
             self.context.resources.clear()
 
     def _follow(self, settings: Settings) -> None:

@@ -1,7 +1,7 @@
 """What one statement's steps run on, and the function that each kind of step registers with."""
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import singledispatch
 from pathlib import Path
@@ -52,6 +52,8 @@ class Run:
     """Whether its query goes to the user as a DataFrame. Nobody may ever ask for all the rows."""
     may_read: bool = True
     """Whether planning may run jobs that make the query itself quicker."""
+    await_turn: Callable[[], None] | None = None
+    """For a write that has gone ahead: returns once the script's earlier statements have been published."""
     tag: str = field(default_factory=lambda: f"hive2spark-{uuid.uuid4().hex}")
     """What its Spark jobs are known by."""
     cancelled: Event = field(default_factory=Event)

@@ -31,6 +31,7 @@ from hive2spark.hive.types.model import Field
 from hive2spark.plan.base import Step
 from hive2spark.plan.capabilities import Capabilities
 from hive2spark.plan.queries import Query, Routine, Select, column_name, queries_in
+from hive2spark.plan.writes import Write
 
 _MARK = "hive2spark.session"
 _SETTINGS = {
@@ -85,6 +86,13 @@ class PortableBackend:
         with self._prepared(context) as run:
             execute(step, run)
         return []
+
+    def execute_ahead(self, write: Write, context: Context, await_turn: Callable[[], None]) -> None:
+        await_turn()
+        self.execute(write, context)
+
+    def for_thread(self) -> Callable[[], None]:
+        return lambda: None
 
     def explain(self, step: Step, context: Context) -> list[str]:
         with self.running(context) as run:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hive2spark.compiler.ir.names import Names
-from hive2spark.compiler.ir.relations import Relation, TableScan
+from hive2spark.compiler.ir.relations import Column, Relation, TableScan
 from hive2spark.compiler.ir.traversal import relations_in
 from hive2spark.compiler.optimizer.estimates import Estimates
 from hive2spark.hive.settings.store import Settings
@@ -17,6 +18,7 @@ class Planning:
     names: Names
     settings: Settings
     capabilities: Capabilities
+    results: Sequence[Column]
     estimates: Estimates
     decisions: list[str] = field(default_factory=list)
     """In words, for EXPLAIN."""

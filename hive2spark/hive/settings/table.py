@@ -176,6 +176,11 @@ _HONOURED = _keys(
         "Java classes that may be [called otherwise](user-code.md) than in Hive.",
     ),
     (
+        "hive2spark.inserts.ahead",
+        3,
+        "How many inserts may be [staged before their turn](performance.md#inserts-side-by-side).",
+    ),
+    (
         "hive2spark.optimizer.disabled",
         None,
         "The [optimizer's passes](performance.md#planning) to leave out.",

@@ -27,6 +27,8 @@ from hive2spark.tools.verify.scratch_catalog import ScratchCatalog, relocated
 class Sandbox(Interpreter):
     """An interpreter that redirects each plan's writes. What it misses, `confined` refuses."""
 
+    overlaps = False  # Compiling here changes the sandbox.
+
     def __init__(self, state: SessionState, backend: ClassicBackend, folder: str) -> None:
         super().__init__(state)
 

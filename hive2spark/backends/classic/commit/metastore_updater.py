@@ -11,7 +11,7 @@ from hive2spark.errors import ExecutionError
 from hive2spark.hive.catalog.model import Partition, Storage, Table
 from hive2spark.hive.catalog.partition_names import name_in
 from hive2spark.hive.catalog.protocol import Catalog
-from hive2spark.hive.catalog.statistics import ACCURATE, DDL_TIME
+from hive2spark.hive.catalog.statistics import ACCURATE, BASIC_ACCURATE, DDL_TIME, accurate_rows
 from hive2spark.hive.listing import Entry
 
 # Hive answers count(*) from the first two. The metastore renews the time if it is missing.
@@ -31,6 +31,8 @@ class CatalogUpdater:
     new_table: Table | None = None
     """The table that the statement creates."""
     on_change: Callable[[Table], None] | None = None
+    row_counts: Mapping[str, int] | None = None
+    """The rows in each folder's new files. Recovery doesn't know them, and records none."""
 
     def look_up(self, target: Target) -> Entries | None:
         destination = target.destination
@@ -92,7 +94,7 @@ class CatalogUpdater:
                 changed.append(self._rewritten(old, table, change, target.destination))
             else:
                 storage = replace(table.storage, location=change.folder, seal=self._seal("", change))
-                new.append(Partition(change.partition, storage, self._measured({}, change.folder)))
+                new.append(Partition(change.partition, storage, self._measured({}, change.folder, change)))
         add_in_batches(table, new, self.catalog)
         if changed:
             self.catalog.alter_partitions(table, changed)
@@ -102,26 +104,43 @@ class CatalogUpdater:
     ) -> Partition:
         storage = old.storage if destination.keeps_format else _in_table_format(old.storage, table)
         storage = replace(storage, location=change.folder, seal=self._seal(old.storage.seal, change))
-        return replace(old, storage=storage, properties=self._measured(old.properties, change.folder))
+        return replace(old, storage=storage, properties=self._measured(old.properties, change.folder, change))
 
     def _with_files(self, table: Table, target: Target) -> Table:
         seal = self._seal(table.storage.seal, target.changes[0]) if target.changes else ""
-        properties = self._measured(table.properties, target.destination.root)
+        properties = self._measured(table.properties, target.destination.root, *target.changes[:1])
         return replace(table, storage=replace(table.storage, seal=seal), properties=properties)
 
     def _seal(self, old_seal: str, change: FolderChange) -> str:
         if not change.claim:
             return ""
-        arrived = {(it.destination.rpartition("/")[2], it.size, it.modified_ns) for it in change.added}
-        added: list[Entry] = []
-        kept: list[Entry] = []
-        for file in self.files.data_files(change.folder):
-            (added if (file.name, file.size, file.modified_ns) in arrived else kept).append(file)
-        return sealed(change.claim, added, kept, old_seal)
+        return sealed(change.claim, *_added_and_kept(self.files.data_files(change.folder), change), old_seal)
 
-    def _measured(self, properties: Mapping[str, str], folder: str) -> dict[str, str]:
-        sizes = [file.size for file in self.files.data_files(folder)]
-        return {**without_statistics(properties), "numFiles": str(len(sizes)), "totalSize": str(sum(sizes))}
+    def _measured(
+        self, properties: Mapping[str, str], folder: str, change: FolderChange | None = None
+    ) -> dict[str, str]:
+        files = self.files.data_files(folder)
+        measured = without_statistics(properties) | _sizes(files)
+        if change and (rows := (self.row_counts or {}).get(change.folder)) is not None:
+            added, kept = _added_and_kept(files, change)
+            is_counted = _sizes(kept).items() <= properties.items()
+            before = (accurate_rows(properties) if is_counted else None) if kept else 0
+            if before is not None and len(added) == len(change.added):
+                measured |= {"numRows": str(before + rows), ACCURATE: BASIC_ACCURATE}
+        return measured
+
+
+def _added_and_kept(files: Sequence[Entry], change: FolderChange) -> tuple[list[Entry], list[Entry]]:
+    arrived = {(it.destination.rpartition("/")[2], it.size, it.modified_ns) for it in change.added}
+    added: list[Entry] = []
+    kept: list[Entry] = []
+    for file in files:
+        (added if (file.name, file.size, file.modified_ns) in arrived else kept).append(file)
+    return added, kept
+
+
+def _sizes(files: Sequence[Entry]) -> dict[str, str]:
+    return {"numFiles": str(len(files)), "totalSize": str(sum(file.size for file in files))}
 
 
 def add_in_batches(table: Table, partitions: Sequence[Partition], catalog: Catalog) -> None:

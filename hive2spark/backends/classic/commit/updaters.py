@@ -1,5 +1,6 @@
 """A run's commit protocol, with the updater of the metastore that suits each target."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +14,11 @@ from hive2spark.backends.classic.spark.session_catalog import forget
 from hive2spark.hive.catalog.model import Table
 
 
-def commit_protocol(run: Run, new_table: Table | None = None) -> CommitProtocol:
+def commit_protocol(
+    run: Run, new_table: Table | None = None, row_counts: Mapping[str, int] | None = None
+) -> CommitProtocol:
     catalog, files = run.context.catalog, run.files
-    plain = CatalogUpdater(catalog, files, new_table, lambda it: forget(it, run.user_spark))
+    plain = CatalogUpdater(catalog, files, new_table, lambda it: forget(it, run.user_spark), row_counts)
     trash = Trash(files, run.hadoop_conf)
     return CommitProtocol(files, _ByFormat(plain, DeltaUpdater(run)), trash.place, run.check_cancelled)
 

@@ -83,6 +83,15 @@ def write_files(
     return frame_of(command, frame.sparkSession)  # A command runs as soon as it is analysed.
 
 
+def written_rows(command: DataFrame) -> int:
+    """Those of the tasks that committed, so a task that ran twice counts once."""
+    plan = command._jdf.queryExecution().commandExecuted().commandPhysicalPlan()
+    for wrapper, inside in (("AdaptiveSparkPlanExec", "executedPlan"), ("ResultQueryStageExec", "plan")):
+        if plan.getClass().getSimpleName() == wrapper:
+            plan = getattr(plan, inside)()
+    return int(plan.cmd().metrics().apply("numOutputRows").value())
+
+
 def observed(command: DataFrame, name: str) -> Any:
     """The first metric of the written frame's `observe(name, ...)`. None if Spark planned it away."""
     plan = command._jdf.queryExecution().commandExecuted().commandPhysicalPlan()

@@ -16,7 +16,12 @@ from hive2spark.backends.classic.delta import inserts
 from hive2spark.backends.classic.fs.files import is_local
 from hive2spark.backends.classic.run import Run, execute
 from hive2spark.backends.classic.scan.file_guarantees import claim_of
-from hive2spark.backends.classic.scan.inputs import recording_inputs, until_not_overtaken
+from hive2spark.backends.classic.scan.inputs import (
+    Input,
+    OvertakenError,
+    recording_inputs,
+    until_not_overtaken,
+)
 from hive2spark.backends.classic.spark.platform import are_remote, unmatched
 from hive2spark.backends.classic.write.destinations import (
     destination_of,
@@ -25,6 +30,7 @@ from hive2spark.backends.classic.write.destinations import (
     partition_storages,
 )
 from hive2spark.backends.classic.write.protected_folders import check_directory
+from hive2spark.backends.classic.write.row_counts import counted_rows
 from hive2spark.backends.classic.write.shared_folders import check_new_table
 from hive2spark.backends.classic.write.shared_sources import branch_frames
 from hive2spark.backends.classic.write.staging import Staged, Staging
@@ -44,6 +50,8 @@ def _write(step: Write, run: Run) -> None:
 
 def _attempt(step: Write, run: Run, *, locks_first: bool) -> None:
     """Once another writer has overtaken the statement, it makes writers wait."""
+    if locks_first and run.await_turn:  # Or it would hold up the statements that it waits for.
+        run.await_turn()
     outputs = [_placed(output, run) for output in step.outputs]
     for output in outputs:
         if isinstance(output.target, TableTarget) and output.target.if_not_exists:
@@ -60,7 +68,8 @@ def _attempt(step: Write, run: Run, *, locks_first: bool) -> None:
                 check_directory(output.target, run)
                 stack.enter_context(noting(str(output.target), run.files))
         transactions = stack.enter_context(inserts.inserting(in_delta, run))
-        staged_write = stack.enter_context(StagedWrite(commit_protocol(run, new_table)))
+        row_counts: dict[str, int] = {}
+        staged_write = stack.enter_context(StagedWrite(commit_protocol(run, new_table, row_counts)))
         folders = [_staging_folder(str(it.storage.location), staged_write, stack, run) for it in outputs]
         for output in in_delta if len(step.outputs) > 1 else ():
             staged_write.open(str(output.storage.location))
@@ -77,7 +86,12 @@ def _attempt(step: Write, run: Run, *, locks_first: bool) -> None:
                 for output, (frame, size), folder in zip(outputs, frames, folders, strict=True)
             ]
             staged = run_together(stagings, run) if stagings else []
+        if not locks_first:
+            _take_turn(inputs, run)
         deliveries = [_delivery(*pair, run) for pair in zip(stagings, staged, strict=True)]
+        if run.context.settings.flag("hive.stats.autogather"):
+            for staging, files, delivery in zip(stagings, staged, deliveries, strict=True):
+                row_counts |= counted_rows(staging.output, files, delivery, run)
         replaced = [batch.folder for it in deliveries if it.destination.replace for batch in it.batches]
 
         def check(looked_up: Sequence[tuple[Target, Any]]) -> None:
@@ -87,6 +101,14 @@ def _attempt(step: Write, run: Run, *, locks_first: bool) -> None:
                 _check_immutable(target, run)
 
         transactions.publish(deliveries, staged_write, check)
+
+
+def _take_turn(inputs: Sequence[Input], run: Run) -> None:
+    """An earlier statement may have reached the files that this one read through another table."""
+    if run.await_turn:
+        run.await_turn()
+        if changed := next((it for it in inputs if not it.is_unchanged(run)), None):
+            raise OvertakenError(changed.scan.table)
 
 
 def _plain_sources(step: Write) -> set[str]:

@@ -13,7 +13,13 @@ from pyspark.sql import functions as F
 from hive2spark.backends.classic.fs.files import Files
 from hive2spark.backends.classic.run import Run
 from hive2spark.backends.classic.scan.file_guarantees import Facts
-from hive2spark.backends.classic.spark.hive_writer import HiveFormat, make_job_folders, observed, write_files
+from hive2spark.backends.classic.spark.hive_writer import (
+    HiveFormat,
+    make_job_folders,
+    observed,
+    write_files,
+    written_rows,
+)
 from hive2spark.backends.classic.write import grouping
 from hive2spark.backends.classic.write.output_formats import format_of
 from hive2spark.backends.classic.write.written_facts import facts_of, misread_row
@@ -39,6 +45,7 @@ class Staged:
     files: Mapping[tuple[str, ...], NamedFiles]
     """Those of each dynamic partition, by its values."""
     facts: Facts
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,7 @@ class Staging:
         facts = facts_of(self.output)
         if misread_row(self.output) and observed(command, _MISREAD) != 0:
             facts &= ~Facts.BUCKETED
-        return Staged(self._named_files(files), facts)
+        return Staged(self._named_files(files), facts, written_rows(command))
 
     def _named_files(self, files: Files) -> dict[tuple[str, ...], NamedFiles]:
         folders = dict(_partition_folders(self.folder, len(self.output.partition_values), files))
