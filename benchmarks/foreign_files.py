@@ -5,14 +5,12 @@ has read, and then twice more, of which the better counts. A ratio is Spark's co
 """
 
 import argparse
-import os
 import re
 import shutil
-import tempfile
 import time
 from pathlib import Path
 
-import psutil
+from beside_spark import cpu_seconds, warm_session
 
 from hive2spark import HiveSession
 
@@ -41,22 +39,18 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--only", default="", help="a regular expression for `query format writer`")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(HIVE2SPARK_HOME=home, HIVE2SPARK_PREPARE="false")
-        with HiveSession() as hive:
-            hive.spark.conf.set("spark.sql.ansi.enabled", "false")
-            hive.spark.conf.set("spark.sql.shuffle.partitions", "4")
-            print("| query | format | writer | Spark | ours, at first | ours, again |")
-            print("|---" * 6 + "|")
-            for name, (data, query) in QUERIES.items():
-                for stored in ("orc", "parquet"):
-                    for writer in ("spark", "hive") if data == "events" else ("spark",):
-                        if re.search(options.only, f"{name} {stored} {writer}"):
-                            files = _written(hive, Path(home), data, stored, writer, options.rows)
-                            print(
-                                f"| `{name}` | {stored} | {writer} | {_timed(hive, files, query)} |",
-                                flush=True,
-                            )
+    with warm_session() as (hive, home):
+        print("| query | format | writer | Spark | ours, at first | ours, again |")
+        print("|---" * 6 + "|")
+        for name, (data, query) in QUERIES.items():
+            for stored in ("orc", "parquet"):
+                for writer in ("spark", "hive") if data == "events" else ("spark",):
+                    if re.search(options.only, f"{name} {stored} {writer}"):
+                        files = _written(hive, home, data, stored, writer, options.rows)
+                        print(
+                            f"| `{name}` | {stored} | {writer} | {_timed(hive, files, query)} |",
+                            flush=True,
+                        )
 
 
 def _written(hive: HiveSession, home: Path, data: str, stored: str, writer: str, rows: int) -> Path:
@@ -78,9 +72,9 @@ def _written(hive: HiveSession, home: Path, data: str, stored: str, writer: str,
 
 def _timed(hive: HiveSession, files: Path, query: str) -> str:
     def cost(run, table: str) -> float:
-        before = _cpu()
+        before = cpu_seconds()
         run(query.format(t=table))
-        return _cpu() - before
+        return cpu_seconds() - before
 
     def plainly(sql: str) -> None:
         hive.spark.sql(sql).collect()
@@ -106,11 +100,6 @@ def _declared(hive: HiveSession, files: Path) -> str:
     if keys:
         hive.run(f"MSCK REPAIR TABLE {name}")
     return name
-
-
-def _cpu() -> float:
-    python = psutil.Process()
-    return sum(sum(process.cpu_times()[:2]) for process in (python, *python.children(recursive=True)))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Functions that make and inspect arrays, maps, structs and unions."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from hive2spark.compiler.emit.forms import Dialect, filled, form, template
 from hive2spark.compiler.ir.casts import convert
@@ -33,8 +34,10 @@ from hive2spark.udfs.arguments import (
 from hive2spark.udfs.hive_classes import by_class, class_form
 from hive2spark.udfs.many_rows import row_type
 from hive2spark.udfs.registry import Invocation, function
+from hive2spark.udfs.shortcuts import condition, known, native_if
 
 _UNION = Accepts("a uniontype", lambda type_: isinstance(type_, model.UnionType))
+_FEW_KEYS = 6
 # As a LinkedHashMap fills: a repeated key keeps its first place and takes its last value.
 _LAST_VALUE_WINS = (
     "transform(array(named_struct('keys', {0}, 'values', {1})), _all ->"
@@ -95,7 +98,16 @@ def _map(call: Invocation) -> Expression:
 
 @form("map")
 def _map_sql(call: Call, dialect: Dialect) -> Expression:
-    return filled("map_from_arrays({0}, {1})" if _are_distinct(call.arguments[0]) else _LAST_VALUE_WINS, call)
+    keys, plain = call.arguments[0], filled("map_from_arrays({0}, {1})", call)
+    if _are_distinct(keys):
+        return plain
+    assert isinstance(keys, Call)
+    differ = [
+        it for pair in combinations(keys.arguments[:_FEW_KEYS], 2) for it in condition("{0} <> {1}", *pair)
+    ]
+    return native_if(
+        [*known(len(keys.arguments) <= _FEW_KEYS), *differ], plain, filled(_LAST_VALUE_WINS, call)
+    )
 
 
 def _are_distinct(array: Expression) -> bool:

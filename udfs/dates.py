@@ -13,7 +13,7 @@ from datetime import date
 
 from hive2spark.compiler.emit.forms import Dialect, Sql, filled, form
 from hive2spark.compiler.emit.instants import refused_if
-from hive2spark.compiler.emit.time_patterns import ISO_DATE, ISO_TIME, PLAIN_DATE, leading_date
+from hive2spark.compiler.emit.time_patterns import ISO_DATE, ISO_TIME, PLAIN_DATE, instant, leading_date
 from hive2spark.compiler.ir.casts import convert
 from hive2spark.compiler.ir.expressions import Call, Expression, Literal
 from hive2spark.compiler.ir.facts import is_constant, literal_integer, literal_text
@@ -34,7 +34,7 @@ from hive2spark.udfs.arguments import (
     check_type,
     checked,
 )
-from hive2spark.udfs.hive_classes import by_class, class_form
+from hive2spark.udfs.hive_classes import by_class
 from hive2spark.udfs.registry import Invocation, function
 from hive2spark.udfs.shortcuts import native_unless_null
 from hive2spark.udfs.signatures import ANY_DECIMAL, declare, overloads, takes
@@ -272,7 +272,28 @@ declare(
     takes(DATED, DATED, PRIMITIVE, optional=1),
     model.DOUBLE,
 )
-class_form("months_between", "GenericUDFMonthsBetween")
+
+
+@form("months_between")
+def _months_between_sql(call: Call, dialect: Dialect) -> Expression:
+    general = by_class("GenericUDFMonthsBetween", call, dialect)
+    midnights = [_midnight(it, dialect) for it in call.arguments]
+    if len(midnights) > 2 or None in midnights:
+        return general
+    return native_unless_null(
+        Sql(call.type, "months_between({0}, {1})", tuple(filter(None, midnights))), general
+    )
+
+
+def _midnight(value: Expression, dialect: Dialect) -> Expression | None:
+    """The start of a bare date, in a zone whose days all start at the same time."""
+    unsteady = dialect.capabilities.unsteady_hours
+    if unsteady is None or 0 in unsteady:
+        return None
+    if value.type == DATE or (_plain_literal(value) and len(literal_text(value) or "") == len(ISO_DATE)):
+        day, _ = _plain_date(value, counts_days=False)
+        return Sql(TIMESTAMP, "CAST(IF(year({0}) BETWEEN 1970 AND 2037, {0}, NULL) AS TIMESTAMP)", (day,))
+    return instant(value, ISO_DATE, dialect) if model.is_text(value.type) else None
 
 
 @form("add_months")

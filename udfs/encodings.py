@@ -42,7 +42,7 @@ declare(
     STRING,
     "Spark breaks the line after every 76 characters.",
 )
-class_form("base64", "UDFBase64")
+template("base64", r"replace(base64({0}), '\r\n', '')")
 declare(
     "unbase64(string)",
     "The bytes that Base64 text spells.",

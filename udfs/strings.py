@@ -358,7 +358,17 @@ declare(
     STRING,
     "Counting from the end, Spark drops all of a long delimiter; Hive drops its first character.",
 )
-class_form("substring_index", "GenericUDFSubstringIndex")
+
+
+@form("substring_index")
+def _substring_index_sql(call: Call, dialect: Dialect) -> Expression:
+    text, delimiter, count = call.arguments
+    mark = literal_text(delimiter) or ""
+    if not (len(mark) == 1 and mark.isascii() and text.type == STRING):
+        return by_class("GenericUDFSubstringIndex", call, dialect)
+    return filled("substring_index({all})", replace(call, arguments=(valid_text(text), delimiter, count)))
+
+
 declare("levenshtein(a, b)", "The number of edits between two strings.", takes(TEXT | NULL, TEXT | NULL), INT)
 class_form("levenshtein", "GenericUDFLevenshtein")
 declare(

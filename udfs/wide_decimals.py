@@ -34,9 +34,12 @@ def guarded_product(type_: DecimalType, left: Expression, right: Expression) -> 
     """`product_fits` in SQL, for a type that has had to give up scale. To be used in a composite."""
     assert isinstance(left.type, DecimalType) and isinstance(right.type, DecimalType)
     scale = left.type.scale + right.type.scale
-    room = f"1E{MAX_PRECISION - scale - 1}D" if scale <= MAX_PRECISION else "0"
-    surely = f"abs(CAST({{0}} AS DOUBLE) * CAST({{1}} AS DOUBLE)) <= {room}"
-    sql = f"CASE WHEN {surely} OR {{2}} THEN CAST({{0}} * {{1}} AS {type_.spark}) END"
+    product = f"CAST({{0}} * {{1}} AS {type_.spark})"
+    room = f"CAST('1E{MAX_PRECISION - scale - 1}' AS {type_.spark})"
+    surely = (
+        f"{product} < {room} AND {product} > - {room}" if scale <= MAX_PRECISION else "{0} = 0 OR {1} = 0"
+    )
+    sql = f"CASE WHEN {surely} OR {{2}} THEN {product} END"
     return Sql(type_, sql, (left, right, _fits(left, right, scale)))
 
 

@@ -28,6 +28,8 @@ CLASSES = {
     "from_utc_timestamp": "generic.GenericUDFFromUtcTimestamp",
     "to_utc_timestamp": "generic.GenericUDFToUtcTimestamp",
     "substr": "UDFSubstr",
+    "substring_index": "generic.GenericUDFSubstringIndex",
+    "base64": "UDFBase64",
     "regexp_replace": "UDFRegExpReplace",
     "get_json_object": "UDFJson",
 }
@@ -46,6 +48,7 @@ DOCUMENTS = ['{"a":1.50,"b":{"c":"x"},"a":2}', '[{"a":1},{"a":2}]', '{"a":[1,{"c
 MARKS = "0123456789-+:. TZe\t\x7f٣"
 
 OF_TIMES = [
+    "~months_between(date_add('2024-01-31', 8 * n), s)",
     *("~to_date(s)", "~year(s)", "~weekofyear(s)", "~hour(s)", "~second(s)", "~datediff(s, '2024-01-01')"),
     *("~date_sub(~to_date(s), 7)", "~to_date(concat(s, ''))", "~next_day(s, 'fri')"),
     *(
@@ -64,6 +67,7 @@ OF_TIMES = [
     "if(n < 9, ~date_format(trim(s), 'yyyyMM'), NULL)",
 ]
 OF_TEXTS = [
+    *("~substring_index(s, '-', n)", "~base64(CAST(repeat(s, 9) AS binary))"),
     *("~substr(s, 1, 3)", "~substr(s, 0, 4)", "~substr(s, 3, 2)", "~substr(s, 3, 0)", "~substr(s, n)"),
     *("~regexp_replace(s, '-', '')", r"~regexp_replace(s, 'c\\.', '中')"),
 ]

@@ -19,6 +19,7 @@ from hive2spark.compiler.ir.traversal import transformed
 from hive2spark.compiler.optimizer.chains import is_plain_step, of_each_row
 from hive2spark.compiler.optimizer.planning import Planning
 from hive2spark.hive.types.model import INT, STRING, ArrayType, DecimalType, is_text
+from hive2spark.hive.types.parsing import MAX_PRECISION
 
 _READ_TEXT = frozenset(
     {
@@ -75,8 +76,10 @@ def _named(relation: Relation, names: Names, layers: int) -> Relation:
 
 
 def _is_repeated(call: Call, argument: Expression) -> bool:
-    if call.name == "/":
-        is_wanted = isinstance(argument.type, DecimalType)
+    if call.name in ("/", "*"):
+        is_wanted = isinstance(call.type, DecimalType) and (
+            call.name == "/" or call.type.precision == MAX_PRECISION
+        )
     else:  # What is known to be ASCII needs no guard, or was written from a date that can be used instead.
         is_text_cast = call.name == "cast" and is_text(call.type)
         is_wanted = (
