@@ -49,14 +49,18 @@ def fill(hive: HiveSession, table: str, rows: int, clauses: str = "") -> None:
     )
 
 
-def bucket_join(hive: HiveSession, rows: int):
+def bucket_join(hive: HiveSession, rows: int, kind: str = "plain", order: str = ""):
     for table in ("orders", "returns"):
-        fill(hive, table, rows, "CLUSTERED BY (customer) INTO 32 BUCKETS")
-    query = """SELECT o.item % 10, count(*), sum(o.paid), max(r.item)
-        FROM orders o JOIN returns r ON o.customer = r.customer GROUP BY o.item % 10"""
+        fill(hive, f"{kind}_{table}", rows, f"CLUSTERED BY (customer) {order} INTO 32 BUCKETS")
+    query = f"""SELECT o.item % 10, count(*), sum(o.paid), max(r.item)
+        FROM {kind}_orders o JOIN {kind}_returns r ON o.customer = r.customer GROUP BY o.item % 10"""
     if sorted(hive.run(query)[0].rows) != sorted(map(tuple, hive.spark.sql(query).collect())):
         sys.exit("The two joins give other rows")
     return partial(hive.run, query), lambda: hive.spark.sql(query).collect()
+
+
+def sorted_bucket_join(hive: HiveSession, rows: int):
+    return bucket_join(hive, rows, "sorted", "SORTED BY (customer)")
 
 
 def twenty_inserts(hive: HiveSession, rows: int):
@@ -67,7 +71,7 @@ def twenty_inserts(hive: HiveSession, rows: int):
     )
     hive.run(";".join(f"CREATE TABLE target{n} LIKE source" for n in range(20)))
     script = ";".join(f"INSERT OVERWRITE TABLE target{n} {selects[n % 2].format(n=n)}" for n in range(20))
-    return (partial(hive.run, f"{it}; {script}") for it in ("RESET", "SET hive2spark.inserts.ahead=0"))
+    return (partial(hive.run, f"SET hive2spark.inserts.ahead={it}; {script}") for it in (3, 0))
 
 
 def merge(hive: HiveSession, rows: int):
@@ -87,7 +91,7 @@ def merge(hive: HiveSession, rows: int):
     )
 
 
-WORK = {it.__name__: it for it in (bucket_join, twenty_inserts, merge)}
+WORK = {it.__name__: it for it in (bucket_join, sorted_bucket_join, twenty_inserts, merge)}
 
 if __name__ == "__main__":
     main()

@@ -190,19 +190,18 @@ def _width_bucket(call: Invocation) -> Expression:
 @form("width_bucket")
 def _width_bucket_sql(call: Call, dialect: Dialect) -> Expression:
     common = call.arguments[0].type
-    span = "_in.n * (_in.value - _in.start)", "(_in.stop - _in.start)"
+    span = "{3} * ({0} - {1})", "({2} - {1})"
     if common in (FLOAT, DOUBLE):
         inside = f"floor(CAST({span[0]} / {span[1]} AS {common.spark}) + 1)"
     else:
         inside = f"{span[0]} DIV {span[1]} + 1"
     sql = (
-        "transform(array(named_struct('value', {0}, 'start', {1}, 'stop', {2}, 'n', {3})), _in -> CASE"
-        " WHEN _in.value IS NULL OR _in.start IS NULL OR _in.stop IS NULL OR _in.n IS NULL THEN NULL"
-        " WHEN _in.n <= 0 OR _in.start = _in.stop"
+        "CASE WHEN {0} IS NULL OR {1} IS NULL OR {2} IS NULL OR {3} IS NULL THEN NULL"
+        " WHEN {3} <= 0 OR {1} = {2}"
         " THEN raise_error('width_bucket needs at least one bucket, and a range whose ends differ')"
-        " WHEN IF(_in.start < _in.stop, _in.value < _in.start, _in.value > _in.start) THEN 0"
-        " WHEN IF(_in.start < _in.stop, _in.value >= _in.stop, _in.value <= _in.stop) THEN _in.n + 1"
-        f" ELSE CAST({inside} AS INT) END)[0]"
+        " WHEN IF({1} < {2}, {0} < {1}, {0} > {1}) THEN 0"
+        " WHEN IF({1} < {2}, {0} >= {2}, {0} <= {2}) THEN {3} + 1"
+        f" ELSE CAST({inside} AS INT) END"
     )
     return filled(sql, call)
 

@@ -39,7 +39,8 @@ def guarded_product(type_: DecimalType, left: Expression, right: Expression) -> 
     surely = (
         f"{product} < {room} AND {product} > - {room}" if scale <= MAX_PRECISION else "{0} = 0 OR {1} = 0"
     )
-    sql = f"CASE WHEN {surely} OR {{2}} THEN {product} END"
+    # After an OR, Spark would work out the second test's common parts for every row.
+    sql = f"CASE WHEN {surely} THEN {product} WHEN {{2}} THEN {product} END"
     return Sql(type_, sql, (left, right, _fits(left, right, scale)))
 
 

@@ -111,6 +111,8 @@ class Scan:
     """More columns for the view, each a name and Spark SQL over its partition columns."""
     bucket_tasks: int | None = None
     """Into how many groups of buckets `BUCKET` sorts the rows."""
+    bucket_order: int | None = None
+    """The position of a whole number to sort each group by, which is quicker than a join's own sort."""
 
     @property
     def is_glance(self) -> bool:

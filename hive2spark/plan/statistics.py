@@ -14,6 +14,8 @@ class ColumnStatistics:
     low: float | None = None
     high: float | None = None
     """These two are of a number, or of a date in days since 1970."""
+    scan: tuple[str, float] | None = None
+    """A name for the scan that the column comes from, and its rows. The optimizer fills it in."""
 
 
 @dataclass(frozen=True)

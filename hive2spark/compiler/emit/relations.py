@@ -157,7 +157,7 @@ class Writer:
                 return self._script(relation)
             case relations.Broadcast():
                 block = self._before(Stage.ORDER, relation.input, needed)
-                block.hint = f"/*+ {'SHUFFLE_HASH' if relation.by_bucket else 'BROADCAST'} */ "
+                block.hint = "/*+ BROADCAST */ "
                 return block.sealed(needed)
             case relations.Join():
                 return self._join(relation, needed)

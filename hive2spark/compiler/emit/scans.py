@@ -52,6 +52,7 @@ def planned_scan(
         partition_order=scan.partition_order,
         derived=tuple((column.name, over_view(value)) for column, value in derived.items()),
         bucket_tasks=scan.bucket_tasks,
+        bucket_order=scan.bucket_order,
     )
     added = {scan.file_name: FILE_NAME, scan.row_count: ROW_COUNT, scan.bucket: BUCKET}
     added |= {column: column.name for column in derived}

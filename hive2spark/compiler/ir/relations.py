@@ -55,6 +55,8 @@ class TableScan(Relation):
     views: tuple[str, ...] = ()
     conditions: tuple[Expression, ...] = ()
     limit: int | None = None
+    known: Sequence[Expression] = ()
+    """What is true of every row that shows in the result."""
     key_tests: tuple[KeyTest, ...] = ()
     summary: Summary | None = None
     row_count: Column | None = None
@@ -62,6 +64,7 @@ class TableScan(Relation):
     derived: dict[Column, Expression] = field(default_factory=dict)
     bucket: Column | None = None
     bucket_tasks: int | None = None
+    bucket_order: int | None = None
 
     @property
     def partition_columns(self) -> Sequence[Column]:
@@ -169,9 +172,7 @@ class Script(Unary):
 
 @dataclass(frozen=True, eq=False)
 class Broadcast(Unary):
-    """The side of a join that is held in a hash table. Each task has all of it, or only its own buckets."""
-
-    by_bucket: bool = False
+    pass
 
 
 @dataclass(frozen=True, eq=False)

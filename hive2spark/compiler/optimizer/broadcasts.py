@@ -46,18 +46,14 @@ def _with_broadcast(join: Join, planning: Planning) -> Relation:
         side, rows = sides[is_right], estimates.of(sides[is_right]).rows
         may_build = not is_preserved(join, is_right=is_right) and (is_right or join.kind != "semi")
         is_small = rows <= max(_FEW_ROWS, 2 * estimates.of(sides[not is_right]).rows)
-        if may_build and is_small and fits_in_memory(side, planning):
+        if may_build and is_small and _fits_in_memory(side, planning):
             planning.decisions.append(f"Broadcast about {rows:,.0f} rows of {described(side)}")
             return replace(join, right=Broadcast(side)) if is_right else replace(join, left=Broadcast(side))
     return join
 
 
-def fits_in_memory(side: Relation, planning: Planning, parts: int = 1) -> bool:
-    """Whether a hash table can hold the relation, or one of so many parts of it."""
-    estimate, each = (
-        planning.estimates.of(side),
-        (planning.estimates.row_bytes(side) + _BYTES_PER_ENTRY) / parts,
-    )
+def _fits_in_memory(side: Relation, planning: Planning) -> bool:
+    estimate, each = planning.estimates.of(side), planning.estimates.row_bytes(side) + _BYTES_PER_ENTRY
     return (
         estimate.rows * each <= _MOST_EXPECTED_BYTES
         and estimate.most * each <= planning.capabilities.broadcast_bytes

@@ -27,7 +27,6 @@ from hive2spark.compiler.ir.relations import (
     columns_in,
 )
 from hive2spark.compiler.ir.traversal import expressions_of, relations_in, transformed, with_sides
-from hive2spark.compiler.optimizer.broadcasts import fits_in_memory
 from hive2spark.compiler.optimizer.chains import row_by_row
 from hive2spark.compiler.optimizer.known import is_preserved, only
 from hive2spark.compiler.optimizer.planning import Planning
@@ -61,15 +60,15 @@ def _joined(join: Join, planning: Planning) -> Relation:
     tasks = math.gcd(*map(_tasks, (left, right)))
     if not (_may_divide(left, tasks, planning) and _may_divide(right, tasks, planning)):
         return join
+    sorts = len(pairs) == 1 and keys[0][0].type in INTEGRALS
     (first, one), (second, other) = (
-        _divided(side, tasks, planning.names) for side in (join.left, join.right)
+        _divided(side, tasks, planning.names, sorts) for side in (join.left, join.right)
     )
     planning.decisions.append(
         f"Join {left.table.name} and {right.table.name} in {tasks} buckets, with no shuffle"
     )
-    if fits_in_memory(join.right, planning, tasks):
-        second = Broadcast(second, by_bucket=True)
-    condition = joined("and", [compared("=", one, other), *conjuncts(join.condition)])
+
+    condition = joined("and", [*conjuncts(join.condition), compared("=", one, other)])
     return with_sides(replace(join, condition=condition), first, second)
 
 
@@ -128,7 +127,7 @@ def _may_divide(scan: TableScan, tasks: int, planning: Planning) -> bool:
     return is_even and scan.table.bucketing_version == 1 and planning.is_large(scan)
 
 
-def _divided(relation: Relation, tasks: int, names: Names) -> tuple[Relation, Column]:
+def _divided(relation: Relation, tasks: int, names: Names, sorts: bool = False) -> tuple[Relation, Column]:
     """The relation with its leading scan read by buckets, and the column that tells them apart."""
     scan = _leading_scan(relation)
     assert scan
@@ -137,7 +136,8 @@ def _divided(relation: Relation, tasks: int, names: Names) -> tuple[Relation, Co
     def rebuilt(operator: Relation, tests: Sequence[Expression] = ()) -> Relation:
         if operator is scan:  # Spark pushes no filter into such a scan.
             own = only(tests, set(scan.columns).__contains__)
-            return replace(scan, bucket=bucket, bucket_tasks=tasks, conditions=tuple(own))
+            order = scan.columns.index(_bucket_keys(scan)[0]) if sorts else None
+            return replace(scan, bucket=bucket, bucket_tasks=tasks, bucket_order=order, conditions=tuple(own))
         if isinstance(operator, Join):
             return replace(operator, left=rebuilt(operator.left))
         assert isinstance(operator, Unary)

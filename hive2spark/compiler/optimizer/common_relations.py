@@ -4,13 +4,13 @@
     SELECT k FROM t WHERE s > (SELECT avg(s) FROM t)
     =>  both uses of t read the rows of one aggregation
 
-Spark does so only where both uses happen to want the same columns and rows. A use with a condition on the
-keys keeps its own copy, into which that condition can be pushed.
+Where all uses want the same columns and test the same keys, Spark shares its own shuffle. A use with a
+condition on the keys alone keeps its copy, into which that condition can be pushed.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cache
 
 from hive2spark.compiler.ir.expressions import Call, Literal, parts
@@ -18,6 +18,8 @@ from hive2spark.compiler.ir.relations import (
     Aggregation,
     Column,
     CommonScan,
+    Filter,
+    Join,
     KeyTest,
     MultiInsert,
     Relation,
@@ -25,6 +27,7 @@ from hive2spark.compiler.ir.relations import (
     SortKey,
     Subquery,
     TableScan,
+    columns_in,
 )
 from hive2spark.compiler.ir.traversal import (
     expressions_of,
@@ -38,7 +41,7 @@ from hive2spark.compiler.optimizer.known import Known, only, with_known
 from hive2spark.compiler.optimizer.planning import Planning, described
 from hive2spark.hive.catalog.model import Table
 
-_NOT_COMPARED = ("offset", "views", "right_columns", "shared_keys", "spark_differs", "_hash")
+_NOT_COMPARED = ("offset", "views", "right_columns", "shared_keys", "known", "spark_differs", "_hash")
 
 
 def share_common_relations(tree: Relation, planning: Planning) -> Relation:
@@ -47,7 +50,7 @@ def share_common_relations(tree: Relation, planning: Planning) -> Relation:
     tables = [it.table.qualified_name for it in relations_in(tree) if isinstance(it, TableScan)]
     if len(set(tables)) == len(tables) or not planning.capabilities.has_statistics:
         return tree
-    copies: dict[Hashable, list[Relation]] = {}
+    copies: dict[Hashable, list[Aggregation]] = {}
 
     def note(relation: Relation, known: Known) -> Relation:
         if (
@@ -59,10 +62,10 @@ def share_common_relations(tree: Relation, planning: Planning) -> Relation:
         return relation
 
     tree = with_known(tree, (), note)
-    firsts = {
+    firsts: dict[Relation, Relation] = {
         copy: each[0]
         for each in copies.values()
-        if len(each) > 1 and _pays(each[0], planning)
+        if _are_used_otherwise(each, tree, planning) and _pays(each[0], planning)
         for copy in each
     }
 
@@ -80,6 +83,25 @@ def share_common_relations(tree: Relation, planning: Planning) -> Relation:
         return below(relation)
 
     return shared(tree) if firsts else tree
+
+
+def _are_used_otherwise(copies: Sequence[Aggregation], tree: Relation, planning: Planning) -> bool:
+    """Spark drops a copy's unused values, and pushes `IS NOT NULL` into it for each key that is tested."""
+    if len(copies) < 2:
+        return False
+    within = {it for copy in copies for it in relations_in(copy)}
+    tests = (it for it in relations_in(tree) if isinstance(it, Filter | Join) and it not in within)
+    tested = columns_in(value for it in tests for value in expressions_of(it))
+    wanted = [{*tested.intersection(it.keys), *planning.estimates.used_of(it.values)} for it in copies]
+    return (
+        len(
+            {
+                tuple(column in used for column in outputs_of(it))
+                for it, used in zip(copies, wanted, strict=True)
+            }
+        )
+        > 1
+    )
 
 
 def _pays(relation: Relation, planning: Planning) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -31,6 +32,8 @@ class Estimate:
     most: float
     """How many there would be if every filter let all rows pass."""
     columns: Mapping[Column, ColumnStatistics]
+    counted: frozenset[Expression] = frozenset()
+    """The conditions that it takes account of. They are counted at the scans, wherever they are tested."""
 
     def of(self, value: Expression) -> ColumnStatistics:
         while isinstance(value, Call) and value.name in ("cast", "widen"):
@@ -42,20 +45,24 @@ class Estimate:
     def distinct(self, values: Iterable[Expression], among: float | None = None) -> float:
         """How many combinations of the values there are in its rows, or `among` so many."""
         rows = max(self.rows if among is None else among, 1)
-        counts = (1 if is_constant(it) else self.of(it).distinct or rows for it in values)
-        return min(rows, math.prod(min(max(count, 1), rows) for count in counts))
+        by_scan: dict[tuple[str, float], float] = defaultdict(lambda: 1)
+        for known in (self.of(it) for it in values if not is_constant(it)):
+            by_scan[known.scan or ("", rows)] *= min(max(known.distinct or rows, 1), rows)
+        return min(rows, math.prod(min(count, max(most, 1)) for (_, most), count in by_scan.items()))
 
-    def filtered(self, conditions: Sequence[Expression]) -> Estimate:
-        if not conditions:
+    def filtered(self, conditions: Iterable[Expression]) -> Estimate:
+        new = [it for it in conditions if it not in self.counted]
+        if not new:
             return self
         columns = dict(self.columns)
-        for condition in conditions:
+        for condition in new:
             match list(columns_in([condition])):
                 case [column] if distinct := self.of(column).distinct:
                     columns[column] = replace(
                         columns[column], distinct=distinct * selectivity(condition, self.of)
                     )
-        return Estimate(self.rows * selectivity(joined("and", conditions), self.of), self.most, columns)
+        rows = self.rows * selectivity(joined("and", new), self.of)
+        return Estimate(rows, self.most, columns, self.counted.union(new))
 
     def tested(self, conditions: Sequence[Expression]) -> Estimate:
         """After a join's other conditions. What they say of either side alone has been counted already."""
@@ -76,7 +83,7 @@ class Estimate:
                     if isinstance(it, Column) and it in columns
                 }
             )
-        return Estimate(rows, max(rows, most), columns)
+        return Estimate(rows, max(rows, most), columns, self.counted | other.counted)
 
 
 class Estimates:
@@ -126,7 +133,11 @@ class Estimates:
                 table = self.of_table(relation)
                 assert table
                 rows = table.partitions if relation.summary else table.rows
-                return Estimate(rows, rows, {relation.columns[at]: it for at, it in table.columns().items()})
+                scan = relation.file_name.name, rows
+                columns = {relation.columns[at]: replace(it, scan=scan) for at, it in table.columns().items()}
+                # The statistics are of the partitions that pass the filter already.
+                whole = Estimate(rows, rows, columns, frozenset(conjuncts(relation.partition_filter)))
+                return whole.filtered(relation.known)
             case Join():
                 return self._of_join(relation)
             case relations.SetOperation():
@@ -146,7 +157,8 @@ class Estimates:
             side for side, is_right in ((left, False), (right, True)) if is_preserved(join, is_right=is_right)
         ]
         columns = {**left.columns, **right.columns} if kept else inner.columns
-        return Estimate(max(it.rows for it in (inner, *kept)), max(it.most for it in (inner, *kept)), columns)
+        rows, most = max(it.rows for it in (inner, *kept)), max(it.most for it in (inner, *kept))
+        return Estimate(rows, most, columns, inner.counted)
 
     def _of_branches(self, operation: relations.SetOperation) -> Estimate:
         branches = [(self.of(branch), columns) for branch, columns in operation.branches]
@@ -162,7 +174,7 @@ class Estimates:
 def _through(operator: relations.Unary, below: Estimate) -> Estimate:
     match operator:
         case relations.Filter():
-            return below.filtered(_untested(operator))
+            return below.filtered(conjuncts(operator.condition))
         case relations.Compute():
             computed = {column: _of_value(value, below) for column, value in operator.values.items()}
             return replace(below, columns={**below.columns, **computed})
@@ -174,20 +186,14 @@ def _through(operator: relations.Unary, below: Estimate) -> Estimate:
                 if sets == "CUBE"
                 else len(sets or [keys])
             )
-            return Estimate(
-                count * below.distinct(keys), count * below.distinct(keys, below.most), below.columns
+            return replace(
+                below, rows=count * below.distinct(keys), most=count * below.distinct(keys, below.most)
             )
         case relations.Limit():
-            return Estimate(min(below.rows, operator.count), min(below.most, operator.count), below.columns)
+            return replace(below, rows=min(below.rows, operator.count), most=min(below.most, operator.count))
         case relations.Generate() | relations.Script():
-            return Estimate(below.rows * _ROWS_GENERATED, math.inf, below.columns)
+            return replace(below, rows=below.rows * _ROWS_GENERATED, most=math.inf)
     return below
-
-
-def _untested(test: relations.Filter) -> list[Expression]:
-    """A scan's statistics are of the partitions that pass its filter already."""
-    tested = conjuncts(test.input.partition_filter) if isinstance(test.input, TableScan) else []
-    return [it for it in conjuncts(test.condition) if it not in tested]
 
 
 def _of_value(value: Expression, rows: Estimate) -> ColumnStatistics:

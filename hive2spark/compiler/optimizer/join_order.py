@@ -3,7 +3,7 @@
     FROM sales JOIN stock ON ... JOIN days ON ... WHERE days.year = 2001
     =>  FROM (sales JOIN (days WHERE year = 2001) ON ...) JOIN stock ON ...
 
-The two parts whose join is smallest are joined first, and so on. Left joins come last where they can.
+The two pieces whose join is smallest are joined first, and so on. Left joins come last where they can.
 """
 
 from __future__ import annotations
@@ -14,9 +14,18 @@ from functools import cache
 from itertools import chain, combinations
 
 from hive2spark.compiler.ir.conditions import compared, conjuncts, filtered, joined, key_pair
-from hive2spark.compiler.ir.expressions import Call, Expression
-from hive2spark.compiler.ir.facts import is_constant, is_harmless, is_repeatable, is_volatile, state_of
-from hive2spark.compiler.ir.relations import Column, Filter, Join, Relation, columns_in
+from hive2spark.compiler.ir.expressions import Call, Expression, parts
+from hive2spark.compiler.ir.facts import is_constant, is_repeatable, is_volatile, state_of
+from hive2spark.compiler.ir.relations import (
+    Column,
+    Compute,
+    Filter,
+    Join,
+    Relation,
+    Subquery,
+    TableScan,
+    columns_in,
+)
 from hive2spark.compiler.ir.traversal import (
     Rewrite,
     expressions_of,
@@ -27,10 +36,12 @@ from hive2spark.compiler.ir.traversal import (
     with_subqueries,
 )
 from hive2spark.compiler.optimizer.estimates import Estimate
-from hive2spark.compiler.optimizer.known import is_column_equality, only
+from hive2spark.compiler.optimizer.known import is_column_equality
 from hive2spark.compiler.optimizer.planning import Planning, described
 
 _MOST_TABLES = 40
+_LARGE_SUBQUERY = 500_000
+_TIMES_FEWER = 10
 
 
 def order_joins(tree: Relation, planning: Planning) -> Relation:
@@ -94,7 +105,7 @@ def _factored(condition: Expression | None) -> list[Expression]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _Piece:
     relation: Relation
     columns: frozenset[Column]
     estimate: Estimate
@@ -105,21 +116,21 @@ def _rebuilt(group: _Group, ordered: Rewrite, planning: Planning) -> Relation:
     pending = {it: columns_in([it]) for it in group.conditions if is_repeatable(it) and not is_constant(it)}
     last = [it for it in group.conditions if it not in pending]
     equal = _equal_columns(pending)
-    parts = [_part(ordered(it), pending, planning) for it in group.inputs]
+    pieces = [_piece(ordered(it), pending, planning) for it in group.inputs]
 
     @cache
-    def keys(left: _Part, right: _Part) -> list[Expression]:
+    def keys(left: _Piece, right: _Piece) -> list[Expression]:
         both = left.columns | right.columns
         tests = [it for it, used in pending.items() if used <= both and key_pair(it, right.columns)]
         return tests + _implied_keys(equal, tests, left, right)
 
     @cache
-    def joined_estimate(left: _Part, right: _Part) -> Estimate:
+    def joined_estimate(left: _Piece, right: _Piece) -> Estimate:
         pairs = [pair for it in keys(left, right) if (pair := key_pair(it, right.columns))]
         return left.estimate.joined(right.estimate, pairs)
 
-    while len(parts) > 1:
-        pair = min(combinations(parts, 2), key=lambda it: (not keys(*it), joined_estimate(*it).rows))
+    while len(pieces) > 1:
+        pair = min(combinations(pieces, 2), key=lambda it: (not keys(*it), joined_estimate(*it).rows))
         left, right = sorted(pair, key=lambda it: -(planning.estimates.rows_read(it.relation) or 0))
         columns, tests, estimate = (
             left.columns | right.columns,
@@ -130,24 +141,37 @@ def _rebuilt(group: _Group, ordered: Rewrite, planning: Planning) -> Relation:
         condition = joined("and", tests + others) if tests + others else None
         join = Join(left.relation, right.relation, "inner", condition, right.columns, None)
         name = f"{left.name}, {right.name if ',' not in right.name else f'({right.name})'}"
-        parts = [
-            *(it for it in parts if it not in pair),
-            _Part(join, columns, estimate.tested(others), name),
+        pieces = [
+            *(it for it in pieces if it not in pair),
+            _Piece(join, columns, estimate.tested(others), name),
         ]
     if len(group.inputs) > 2:
-        planning.decisions.append(f"Join in this order: {parts[0].name}")
-    relation = parts[0].relation
+        planning.decisions.append(f"Join in this order: {pieces[0].name}")
+    relation = pieces[0].relation
     for outer in group.outer:
         relation = replace(outer, left=relation, right=ordered(outer.right))
+    if any(_is_worth_waiting(it, relation, planning) for it in last):  # Spark would push it below the joins.
+        relation = Compute(filtered(relation, list(pending)), {}, is_barrier=True)
+        pending.clear()
     return filtered(relation, [*pending, *last])
 
 
-def _part(relation: Relation, pending: dict[Expression, set[Column]], planning: Planning) -> _Part:
-    """An input with its own conditions, and those that follow from an OR over several inputs."""
+def _piece(relation: Relation, pending: dict[Expression, set[Column]], planning: Planning) -> _Piece:
+    """An input with its own conditions."""
     columns = frozenset(outputs_of(relation))
-    own = _taken(pending, columns)
-    relation = filtered(relation, own + [it for it in only(pending, columns.__contains__) if is_harmless(it)])
-    return _Part(relation, columns, planning.estimates.of(relation), described(relation))
+    relation = filtered(relation, _taken(pending, columns))
+    return _Piece(relation, columns, planning.estimates.of(relation), described(relation))
+
+
+def _is_worth_waiting(test: Expression, joins: Relation, planning: Planning) -> bool:
+    """Whether a test against a large subquery is better made on the few rows that the joins leave."""
+    estimates, rows = planning.estimates, planning.estimates.of(joins).rows
+    queries = [it.relation for it in parts(test) if isinstance(it, Subquery) and not it.is_scalar]
+    is_large = any(estimates.of(it).most > max(_LARGE_SUBQUERY, rows) for it in queries)
+    scans = (
+        it for it in relations_in(joins) if isinstance(it, TableScan) and columns_in([test]) & set(it.columns)
+    )
+    return is_large and any(estimates.of(it).rows > _TIMES_FEWER * rows for it in scans)
 
 
 def _taken(pending: dict[Expression, set[Column]], columns: frozenset[Column]) -> list[Expression]:
@@ -169,9 +193,9 @@ def _equal_columns(conditions: Iterable[Expression]) -> list[list[Column]]:
 
 
 def _implied_keys(
-    equal: Sequence[Sequence[Column]], tests: Sequence[Expression], left: _Part, right: _Part
+    equal: Sequence[Sequence[Column]], tests: Sequence[Expression], left: _Piece, right: _Piece
 ) -> list[Expression]:
-    """`a = c`, where `a = b` and `b = c` are given and neither part has `b`."""
+    """`a = c`, where `a = b` and `b = c` are given and neither piece has `b`."""
     tested = columns_in(filter(is_column_equality, tests))
     found: list[Expression] = []
     for columns in (it for it in equal if tested.isdisjoint(it)):

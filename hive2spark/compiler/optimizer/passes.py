@@ -10,6 +10,7 @@ from hive2spark.compiler.optimizer.bucket_joins import use_buckets
 from hive2spark.compiler.optimizer.common_relations import share_common_relations
 from hive2spark.compiler.optimizer.distinct_counts import share_distinct_counts
 from hive2spark.compiler.optimizer.first_rows import keep_first_rows
+from hive2spark.compiler.optimizer.grouping_sets import group_before_sets
 from hive2spark.compiler.optimizer.huge_limits import spare_huge_limits
 from hive2spark.compiler.optimizer.join_operands import hoist_join_operands
 from hive2spark.compiler.optimizer.join_order import order_joins
@@ -39,6 +40,7 @@ OPTIONAL: tuple[Pass, ...] = (
     share_distinct_counts,
     keep_first_rows,
     order_joins,
+    group_before_sets,
     hoist_join_operands,
     prune_by_keys,  # After the order, which puts each filter on its own table.
     derive_from_partitions,

@@ -50,6 +50,7 @@ def _pruned_scan(scan: relations.TableScan, known: Known) -> Relation:
         partition_filter=joined("and", conditions) if conditions else None,
         partition_pattern=partition_pattern(scan.partition_columns, conditions),
         buckets=wanted_buckets(scan, known),
+        known=only(known, set(scan.columns).__contains__),
     )
 
 

@@ -47,6 +47,10 @@ CASES = {
         "SELECT id FROM sales s, items i, shops h WHERE h.shop = s.shop"
         " AND ((s.item = i.item AND kind = 1 AND area = 0) OR (s.item = i.item AND kind = 2 AND paid > 30))",
     ],
+    "group_before_sets": [
+        "SELECT shop, hour, grouping__id, count(*), count(item), avg(item), avg(paid), sum(paid), min(note)"
+        " FROM sales GROUP BY shop, hour WITH CUBE",
+    ],
     "hoist_join_operands": [
         "SELECT s.id, t.id FROM sales s LEFT JOIN sales t ON s.item = t.item"
         " AND to_date(s.day) > date_add(t.day, 3)",

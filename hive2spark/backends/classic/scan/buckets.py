@@ -12,7 +12,7 @@ from hive2spark.backends.classic.scan.layouts import layout_of
 from hive2spark.backends.classic.scan.sources import Source
 from hive2spark.backends.classic.spark.file_order import by_bucket
 from hive2spark.hive.catalog.model import Table
-from hive2spark.plan.queries import BUCKET, Scan
+from hive2spark.plan.queries import BUCKET, Scan, column_name
 
 BY_BUCKETS = {"spark.sql.requireAllClusterKeysForCoPartition": "false"}
 
@@ -40,4 +40,5 @@ def _divided(
 ) -> DataFrame | None:
     if not all(is_bucketed(it, scan.table) for it in sources):
         return None
-    return by_bucket(frame.where(scan.row_filter) if scan.row_filter else frame, sources, tasks, run)
+    order = [] if scan.bucket_order is None else [column_name(scan.bucket_order)]
+    return by_bucket(frame.where(scan.row_filter) if scan.row_filter else frame, sources, tasks, order, run)

@@ -27,12 +27,15 @@ def in_file_order(frame: DataFrame, sources: Sequence[Source], run: Run) -> Data
     return rdd_frame(*unoptimized(frame), sum(source.weight for source in sources), run)
 
 
-def by_bucket(frame: DataFrame, sources: Sequence[Source], tasks: int, run: Run) -> DataFrame | None:
+def by_bucket(
+    frame: DataFrame, sources: Sequence[Source], tasks: int, order: Sequence[str], run: Run
+) -> DataFrame | None:
     """The rows with bucket n in task n modulo `tasks`, and a column `BUCKET` by which Spark knows it.
 
-    None unless the frame is one scan.
+    Each task is sorted by the `order` columns. None unless the frame is one scan.
     """
     frame = frame.selectExpr("*", f"{route_sql('spark_partition_id()', tasks)} AS {BUCKET}")
+    frame = frame.sortWithinPartitions(*order) if order else frame
     if (scan := _file_scan(frame)) is None:
         return None
     groups: list[list[Any]] = [[] for _ in range(tasks)]
@@ -45,7 +48,9 @@ def by_bucket(frame: DataFrame, sources: Sequence[Source], tasks: int, run: Run)
         attributes.takeRight(1), tasks
     )
     size = max(sum(source.weight for source in sources), int(scan.relation().sizeInBytes()))
-    return rdd_frame(attributes, rows, size, run, outputPartitioning=division)
+    # A task has one value of BUCKET, so it is in that order too.
+    ordering = frame.sortWithinPartitions(*order, BUCKET)._jdf.queryExecution().analyzed().order()
+    return rdd_frame(attributes, rows, size, run, outputPartitioning=division, outputOrdering=ordering)
 
 
 def _file_scan(frame: DataFrame) -> Any:
