@@ -142,6 +142,7 @@ def test_other_zones_from_a_zone_that_never_changes(tmp_path):
 @pytest.mark.parametrize(("seeds", "expressions"), [(TEXTS, OF_TEXTS), (DOCUMENTS, OF_DOCUMENTS)])
 def test_functions_of_text(hive, tmp_path, seeds, expressions):
     load(hive, tmp_path, mutants(seeds, 300))
+    hive.run(f"SET hive2spark.trusted.classes=org.apache.hadoop.hive.ql.udf.{CLASSES['substring_index']}")
     assert differences(hive, expressions) == []
 
 

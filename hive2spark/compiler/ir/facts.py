@@ -25,7 +25,46 @@ _NUMERIC_PATTERN = re.compile(r"(?:yyyy|MM(?!M)|dd|HH|mm|ss|[-/:., _])+")
 _CONDITIONALS = frozenset(
     {"if", "when", "case", "coalesce", "nullif", "and", "or", "and_unless_null", "unless_null"}
 )
-_MAY_FAIL = frozenset({"div", "assert_true", "reflect", "reflect2", "in_file"})
+_NEVER_FAIL = (
+    _CONDITIONALS
+    | _GIVE_ASCII
+    | _KEEP_ASCII
+    | {
+        *("=", "<>", "<", "<=", ">", ">=", "<=>", "between", "in", "like", "not", "isnull", "isnotnull"),
+        *(
+            "+",
+            "-",
+            "*",
+            "/",
+            "%",
+            "negative",
+            "abs",
+            "round",
+            "floor",
+            "ceil",
+            "cast",
+            "member",
+            "index",
+            "size",
+        ),
+        *("concat_ws", "length", "instr", "replace", "initcap", "get_json_object", "parse_url"),
+        *(
+            "to_date",
+            "year",
+            "quarter",
+            "month",
+            "day",
+            "dayofweek",
+            "weekofyear",
+            "hour",
+            "minute",
+            "second",
+        ),
+        *("datediff", "date_add", "date_sub", "months_between", "current_date", "current_timestamp"),
+        *("date_format", "from_unixtime", "to_unix_timestamp", "from_utc_timestamp", "to_utc_timestamp"),
+    }
+)
+_TAKE_PATTERNS = frozenset({"rlike", "regexp_extract", "regexp_replace", "split", "trunc"})
 
 
 def is_constant(expression: Expression) -> bool:
@@ -48,8 +87,12 @@ def is_repeatable(*values: Expression) -> bool:
 
 
 def is_harmless(value: Expression) -> bool:
-    """Whether it may also be worked out for rows that would never have reached it."""
-    return is_repeatable(value) and not any(call.name in _MAY_FAIL for call in calls_in(value))
+    """Whether it may also be worked out for rows that would never have reached it, and fail on none."""
+    return is_repeatable(value) and all(
+        call.name in _NEVER_FAIL
+        or (call.name in _TAKE_PATTERNS and all(map(is_constant, call.arguments[1:])))
+        for call in calls_in(value)
+    )
 
 
 def certain_arguments(call: Call) -> int:

@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import TypeGuard
 
-from hive2spark.compiler.ir.expressions import Aggregate, Expression, rewritten
-from hive2spark.compiler.ir.facts import is_repeatable
+from hive2spark.compiler.ir.expressions import (
+    Aggregate,
+    Call,
+    Expression,
+    Variable,
+    calls_in,
+    parts,
+    rewritten,
+)
+from hive2spark.compiler.ir.facts import certain_arguments, is_harmless, is_repeatable
+from hive2spark.compiler.ir.names import Names
 from hive2spark.compiler.ir.relations import (
     Aggregation,
     Column,
@@ -16,8 +25,32 @@ from hive2spark.compiler.ir.relations import (
     Relation,
     TableScan,
     Windowed,
+    columns_in,
 )
 from hive2spark.compiler.ir.traversal import with_inputs
+from hive2spark.hive.types.model import BINARY, INTERVALS, VOID, CharType, is_nested
+
+_CHEAP = frozenset(
+    {
+        "=",
+        "<>",
+        "<",
+        "<=",
+        ">",
+        ">=",
+        "in",
+        "and",
+        "or",
+        "not",
+        "isnull",
+        "isnotnull",
+        "+",
+        "-",
+        "*",
+        "member",
+    }
+)
+_UNHELD = (VOID, BINARY, *INTERVALS)
 
 
 def row_by_row(relation: Relation) -> Iterator[Relation]:
@@ -55,3 +88,36 @@ def of_each_row(
     if isinstance(relation, Aggregation):
         return {column: rewritten(value, within) for column, value in relation.values.items()}
     return {column: rewrite(value) for column, value in relation.values.items()}
+
+
+def hoisted(
+    step: Compute | Aggregation, columns: Collection[Column], names: Names
+) -> tuple[Compute | Aggregation, dict[Column, Expression]]:
+    """The step with a new column for each costly value of these columns alone, and what those hold."""
+    found: dict[Expression, Column] = {}
+
+    def column_for(part: Expression) -> Expression:
+        if not isinstance(part, Call):
+            return part
+        used = columns_in([part])
+        if used and all(it in columns for it in used) and _is_worth_holding(part):
+            if part not in found:
+                found[part] = names.column("derived", part.type)
+            return found[part]
+        certain = certain_arguments(part)
+        return replace(
+            part, arguments=(*map(column_for, part.arguments[:certain]), *part.arguments[certain:])
+        )
+
+    values = of_each_row(step, column_for)
+    return replace(step, values=values), {column: value for value, column in found.items()}
+
+
+def _is_worth_holding(value: Call) -> bool:
+    """A char's padding depends on what made it, and a variable means something only within its rule."""
+    return (
+        not (is_nested(value.type) or value.type in _UNHELD or isinstance(value.type, CharType))
+        and any(call.name not in _CHEAP for call in calls_in(value))
+        and is_harmless(value)
+        and not any(isinstance(part, Variable) for part in parts(value))
+    )

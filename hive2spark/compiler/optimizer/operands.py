@@ -83,7 +83,7 @@ def _is_repeated(call: Call, argument: Expression) -> bool:
     else:  # What is known to be ASCII needs no guard, or was written from a date that can be used instead.
         is_text_cast = call.name == "cast" and is_text(call.type)
         is_wanted = (
-            call.name in _READ_TEXT and is_text(argument.type) and not (is_text_cast or is_ascii(argument))
+            call.name in _READ_TEXT and argument.type == STRING and not (is_text_cast or is_ascii(argument))
         )
     return is_wanted and isinstance(argument, Call) and not (is_at_hand(argument) or is_constant(argument))
 

@@ -12,7 +12,7 @@ from hive2spark.compiler.optimizer.distinct_counts import share_distinct_counts
 from hive2spark.compiler.optimizer.first_rows import keep_first_rows
 from hive2spark.compiler.optimizer.grouping_sets import group_before_sets
 from hive2spark.compiler.optimizer.huge_limits import spare_huge_limits
-from hive2spark.compiler.optimizer.join_operands import hoist_join_operands
+from hive2spark.compiler.optimizer.join_operands import compute_before_broadcasts, hoist_join_operands
 from hive2spark.compiler.optimizer.join_order import order_joins
 from hive2spark.compiler.optimizer.key_tests import prune_by_keys
 from hive2spark.compiler.optimizer.operands import name_operands, parse_json_once
@@ -45,6 +45,7 @@ OPTIONAL: tuple[Pass, ...] = (
     prune_by_keys,  # After the order, which puts each filter on its own table.
     derive_from_partitions,
     choose_broadcasts,
+    compute_before_broadcasts,
     use_buckets,
     name_operands,
     parse_json_once,

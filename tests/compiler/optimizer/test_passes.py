@@ -70,6 +70,11 @@ CASES = {
         "SELECT id, CAST(day AS timestamp), CAST(hour / 7 AS decimal(5,2)) FROM sales WHERE paid > 70",
     ],
     "choose_broadcasts": ["SELECT id, area FROM shops h RIGHT JOIN sales s ON s.shop = h.shop"],
+    "compute_before_broadcasts": [
+        "SELECT id, concat(area, 'x'), nvl(lpad(kind, 2, 0), '-'), nvl(year(d.day), 0) FROM sales s"
+        " JOIN shops h ON s.shop = h.shop JOIN items i ON s.item = i.item"
+        " LEFT JOIN days d ON s.day = d.day",
+    ],
     "use_buckets": [
         "SELECT v.id, v.item, o.item FROM visits v FULL JOIN orders o ON v.id = o.id",
         "SELECT id, item, count(*) FROM visits WHERE item > 3 GROUP BY id, item",
