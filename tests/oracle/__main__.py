@@ -41,6 +41,7 @@ def parse_arguments():
     parser.add_argument("--only", default="", help="keep the expressions in which this regex is found")
     parser.add_argument("--all", action="store_true", help="list every difference, not only the faults")
     parser.add_argument("--interpreted", action="store_true", help="without Spark's code generation: faster")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for our side")
     return parser.parse_args()
 
 
@@ -93,6 +94,8 @@ def main():
             session.run(create_tables(table, Path(folder)))
             if options.interpreted:
                 session.run(_INTERPRETED)
+            for setting in options.set:
+                session.run(f"SET {setting}")
             if replayed:
                 kept = [one for one in replayed.answers if re.search(options.only, one)]
                 return report(replayed, ask_hive2spark(session, kept), options.all)
