@@ -78,7 +78,7 @@ class Contestant:
 
 
 def add_engine_options(parser: argparse.ArgumentParser, default: Sequence[str]) -> None:
-    parser.add_argument("--engines", nargs="+", choices=NAMES, default=default)
+    parser.add_argument("--engines", nargs="+", choices=[*NAMES, "comet"], default=default)
     parser.add_argument("--hive", type=Path, metavar="PATH", help="also run this `hive` command")
 
 
@@ -94,7 +94,7 @@ def lined_up(names: Sequence[str], hive: Path | None = None) -> Iterator[tuple[P
         for name in (*names, *(["hive"] if hive else [])):
             folder = Path(root, name)
             folder.mkdir()
-            if name in ("hive2spark", "server"):
+            if name in ("hive2spark", "server", "comet"):
                 contestants.append(_ours(name, folder, preparation, servers))
                 continue
             tuning = _our_settings(preparation) if name == "spark-sql-tuned" else {}
@@ -118,7 +118,8 @@ def _ours(name: str, folder: Path, preparation: ClassArchive, servers: ExitStack
     if name == "server":
         servers.enter_context(Home(folder).serving())
     choice = "required" if name == "server" else "off"
-    return Contestant(name, HIVE2SPARK, folder, {"HIVE2SPARK_HOME": str(folder), "HIVE2SPARK_SERVER": choice})
+    command = [*HIVE2SPARK, *(["--hiveconf", "hive2spark.comet=true"] if name == "comet" else [])]
+    return Contestant(name, command, folder, {"HIVE2SPARK_HOME": str(folder), "HIVE2SPARK_SERVER": choice})
 
 
 def _spark_sql(folder: Path, tuning: Mapping[str, str]) -> list[str]:

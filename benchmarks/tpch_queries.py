@@ -12,7 +12,7 @@ import subprocess
 import sys
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
 from contestants import Contestant, Run, add_engine_options, lined_up, print_header, print_row
 
@@ -81,7 +81,7 @@ def _answers(run: Run) -> list[Answer]:
 
 def _report(stored: str, names: list[str], rounds: list[list[list[Answer]]]) -> None:
     peer = names.index("spark-sql") if "spark-sql" in names else 0
-    disputed = []
+    disputed, ratios = [], []
     print()
     print_header(stored, *names)
     for number, (_, expected) in enumerate(rounds[0][0]):
@@ -89,7 +89,9 @@ def _report(stored: str, names: list[str], rounds: list[list[list[Answer]]]) -> 
         if not all(_agree(expected, lines) for of_engine in answers for _, lines in of_engine):
             disputed.append(number + 1)
         times = [median(seconds for seconds, _ in of_engine) for of_engine in answers]
+        ratios.append([times[peer] / time for time in times])
         print_row([f"Q{number + 1}", *(f"{time:.2f} s ({times[peer] / time:.2f}x)" for time in times)])
+    print_row(["geometric mean", *(f"{geometric_mean(it):.2f}x" for it in zip(*ratios, strict=True))])
     if disputed:
         sys.exit(f"The engines disagree on the queries {disputed}")
 

@@ -17,6 +17,7 @@ from hive2spark.compiler.binder.sources import bind_from
 from hive2spark.compiler.binder.stateful_calls import hold_stateful_calls
 from hive2spark.compiler.context import Context
 from hive2spark.compiler.emit.relations import SHARED_VIEW, Writer
+from hive2spark.compiler.ir.comet import suits_comet
 from hive2spark.compiler.ir.names import Names
 from hive2spark.compiler.ir.relations import Column, MultiInsert, Relation, SharedScan, TableScan
 from hive2spark.compiler.ir.traversal import relations_in
@@ -47,7 +48,8 @@ def finish_query(bound: Result, compilation: Compilation, *, shown: bool = False
     _refuse_unknown_columns(query)
     if not (shown and needs_no_job(bound, context.settings)):
         refuse_configured(query.routines, context)
-    return replace(query, notes=compilation.take_notes(), decisions=decisions)
+    on_comet = context.capabilities.has_comet and suits_comet(tree, bound.columns)
+    return replace(query, notes=compilation.take_notes(), decisions=decisions, suits_comet=on_comet)
 
 
 def compile_branches(insert: Insert, context: Context) -> tuple[SharedSource | None, list[Query]]:

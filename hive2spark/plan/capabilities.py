@@ -21,3 +21,4 @@ class Capabilities:
     """How large a broadcast may turn out without exhausting anyone's memory."""
     stages_ahead: bool = False
     """Whether a write can be staged while others of its session run."""
+    has_comet: bool = False

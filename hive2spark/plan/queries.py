@@ -149,6 +149,8 @@ class Query:
     """Whether it may work on far more rows than it reads, as a generator or a Cartesian product does."""
     runs_scripts: bool = False
     """Whether it has a TRANSFORM, and so reads the view `SCRIPT_SETTINGS`."""
+    suits_comet: bool = False
+    """Whether it is to run on DataFusion Comet, if its files suit that too."""
     decisions: tuple[str, ...] = field(default=(), compare=False)
     """What the optimizer has done to it, for EXPLAIN."""
 

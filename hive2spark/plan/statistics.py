@@ -14,6 +14,8 @@ class ColumnStatistics:
     low: float | None = None
     high: float | None = None
     """These two are of a number, or of a date in days since 1970."""
+    width: float | None = None
+    """The mean bytes of a value, where its type doesn't tell."""
     scan: tuple[str, float] | None = None
     """A name for the scan that the column comes from, and its rows. The optimizer fills it in."""
 
@@ -30,6 +32,10 @@ class TableStatistics:
     """Gives those of the scan's columns by position. A small query has no use for them."""
 
 
+def has_fixed_width(type_: HiveType) -> bool:
+    return not (is_nested(type_) or is_text(type_) or type_ == BINARY)
+
+
 def row_bytes(types: Iterable[HiveType]) -> int:
-    """About what a row of these types takes in Spark's memory."""
-    return 8 + sum(64 if is_nested(it) else 24 if is_text(it) or it == BINARY else 8 for it in types)
+    """About what a row of these types takes in Spark's memory, if its values are short."""
+    return 8 + sum(8 if has_fixed_width(it) else 24 for it in types)

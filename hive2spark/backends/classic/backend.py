@@ -46,7 +46,7 @@ from hive2spark.backends.classic.spark.private_session import (
     start_setting,
 )
 from hive2spark.backends.classic.spark.resources import add_resource
-from hive2spark.backends.classic.startup import launch
+from hive2spark.backends.classic.startup import comet, launch
 from hive2spark.backends.classic.startup.executors import check_executors
 from hive2spark.backends.classic.startup.metastore_choice import check_connection
 from hive2spark.backends.classic.write import concatenation, inserts, loading, transfers  # noqa: F401
@@ -131,6 +131,7 @@ class ClassicBackend:
             unsteady_hours=unsteady_hours(),
             has_statistics=True,
             stages_ahead=True,
+            has_comet=bool(start_setting(user_spark, comet.STARTED)),
             broadcast_bytes=broadcast_bytes(self.spark),
         )
         self.context = Context(catalog, settings, paths, host, user=user, capabilities=capabilities)

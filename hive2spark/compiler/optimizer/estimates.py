@@ -10,13 +10,14 @@ from functools import cache
 
 from hive2spark.compiler.ir import relations
 from hive2spark.compiler.ir.conditions import conjuncts, join_keys, joined
-from hive2spark.compiler.ir.expressions import Call, Expression, Over
+from hive2spark.compiler.ir.expressions import Aggregate, Call, Expression, Over, parts
 from hive2spark.compiler.ir.facts import is_constant, is_repeatable
 from hive2spark.compiler.ir.relations import Column, Join, Relation, TableScan, columns_in
 from hive2spark.compiler.ir.traversal import inputs_of, outputs_of, subqueries_of
 from hive2spark.compiler.optimizer.known import is_preserved
 from hive2spark.compiler.optimizer.selectivity import selectivity
-from hive2spark.plan.statistics import ColumnStatistics, TableStatistics, row_bytes
+from hive2spark.hive.types.model import is_nested
+from hive2spark.plan.statistics import ColumnStatistics, TableStatistics, has_fixed_width, row_bytes
 
 Measure = Callable[[TableScan, Sequence[Column]], TableStatistics | None]
 """Gives the statistics of a scan, and of these among its columns."""
@@ -30,7 +31,7 @@ _LEAST_PASSED = 1 / 3
 class Estimate:
     rows: float
     most: float
-    """How many there would be if every filter let all rows pass."""
+    """How many there could be if every filter let all rows pass. It is infinite where nothing tells."""
     columns: Mapping[Column, ColumnStatistics]
     counted: frozenset[Expression] = frozenset()
     """The conditions that it takes account of. They are counted at the scans, wherever they are tested."""
@@ -71,19 +72,33 @@ class Estimate:
     def joined(self, other: Estimate, keys: Pairs) -> Estimate:
         """Of an inner join. Each key of the side that has fewer is taken to be among the other's."""
         own, others = [key for key, _ in keys], [key for _, key in keys]
-        rows = self.rows * other.rows / max(self.distinct(own), other.distinct(others))
-        most = self.most * other.most / max(self.distinct(own, self.most), other.distinct(others, other.most))
+        distinct = max(self.distinct(own), other.distinct(others))
+        if len(keys) == 1:  # It is taken to be the key of the smaller table, and to have no other values.
+            distinct = max(min(distinct, self.most, other.most), 1)
+        bounds = (
+            it.most for it, side, values in ((self, other, others), (other, self, own)) if side.is_key(values)
+        )
+        most = max(bounds, default=math.inf if keys else max(self.most, 1) * max(other.most, 1))
         columns = {**self.columns, **other.columns}
         for mine, theirs in keys:
             fewer = min(self.distinct([mine]), other.distinct([theirs]))
-            columns.update(
-                {
-                    it: replace(columns[it], distinct=fewer)
-                    for it in (mine, theirs)
-                    if isinstance(it, Column) and it in columns
-                }
+            known = (
+                it
+                for it in (mine, theirs)
+                if isinstance(it, Column) and self.of(mine).distinct and it in columns
             )
+            columns.update({it: replace(columns[it], distinct=fewer) for it in known})
+        rows = self.rows * other.rows / distinct
         return Estimate(rows, max(rows, most), columns, self.counted | other.counted)
+
+    def is_key(self, values: Sequence[Expression]) -> bool:
+        """Whether the statistics show that hardly any two rows have the same values."""
+        is_known = all(self.of(it).distinct for it in values) and math.isfinite(self.most)
+        return is_known and 2 * self.distinct(values, self.most) >= self.most
+
+    def width(self, columns: Collection[Column]) -> float:
+        """The bytes of these columns in a row."""
+        return row_bytes(it.type for it in columns) + sum(self.of(it).width or 0 for it in columns)
 
 
 class Estimates:
@@ -119,8 +134,8 @@ class Estimates:
         counts = [self.rows_read(it) for it in (*inputs_of(relation), *subqueries_of(relation))]
         return None if None in counts else sum(filter(None, counts))
 
-    def row_bytes(self, relation: Relation) -> int:
-        return row_bytes(it.type for it in self.used_of(outputs_of(relation)))
+    def row_bytes(self, relation: Relation) -> float:
+        return self.of(relation).width(self.used_of(outputs_of(relation)))
 
     def of(self, relation: Relation) -> Estimate:
         if relation not in self._known:
@@ -186,8 +201,14 @@ def _through(operator: relations.Unary, below: Estimate) -> Estimate:
                 if sets == "CUBE"
                 else len(sets or [keys])
             )
-            return replace(
-                below, rows=count * below.distinct(keys), most=count * below.distinct(keys, below.most)
+            most = below.distinct(keys, below.most)
+            found = {
+                column: ColumnStatistics(width=_width(it, below)) for column, it in operator.values.items()
+            }
+            if len(keys) == 1:
+                found[keys[0]] = replace(below.of(keys[0]), distinct=most)
+            return Estimate(
+                count * below.distinct(keys), count * most, {**below.columns, **found}, below.counted
             )
         case relations.Limit():
             return replace(below, rows=min(below.rows, operator.count), most=min(below.most, operator.count))
@@ -203,4 +224,14 @@ def _of_value(value: Expression, rows: Estimate) -> ColumnStatistics:
     is_known = (
         is_repeatable(value) and not isinstance(value, Over) and all(rows.of(it).distinct for it in columns)
     )
-    return ColumnStatistics(rows.distinct(columns, rows.most) if is_known else None)
+    return ColumnStatistics(
+        rows.distinct(columns, rows.most) if is_known else None, width=_width(value, rows)
+    )
+
+
+def _width(value: Expression, rows: Estimate) -> float | None:
+    """A value that is collected from many rows may be of any size."""
+    if has_fixed_width(value.type):
+        return None
+    is_collected = any(isinstance(it, Aggregate) and is_nested(it.type) for it in parts(value))
+    return math.inf if is_collected else sum(rows.of(it).width or 0 for it in columns_in([value]))

@@ -218,6 +218,7 @@ _AT_START = _keys(
     ("fs.defaultFS", None, "The file system of paths with no scheme. A script can't change it."),
     ("hive.compactor.check.interval", "300s", "The time between two rounds of the server's compactor."),
     ("hive.exec.scratchdir", _Unlisted("/tmp"), "Where temporary tables and large results go."),
+    ("hive2spark.comet", False, "Run large queries of Parquet on [DataFusion Comet](performance.md#comet)."),
     ("hive.root.logger", None, "`INFO,console` shows Spark's log."),
     ("hive.log.level", _Unlisted("info"), "The level for `hive.root.logger=console`."),
     ("mapreduce.job.name", None, "`spark.app.name`"),

@@ -97,15 +97,17 @@ def _view(
 
 
 def _reader_settings(scan: Scan, read: ColumnarRead, sources: Sequence[Source]) -> dict[str, str]:
-    size, weight = sum(it.size for it in sources), sum(it.weight for it in sources)
     settings = dict(ROW_BY_ROW) if Needs.ROW_READER in read.needs else {}
     if read.keeps_case:
         settings["spark.sql.caseSensitive"] = "true"
-    if weight > SMALL_INPUT_BYTES:  # Spark's planner takes the files' size for that of the rows in memory.
-        in_memory = sum(it.rows or 0 for it in sources) * row_bytes(
-            scan.table.columns[it].type for it in scan.columns
-        )
-        settings["spark.sql.sources.fileCompressionFactor"] = str(
-            max(in_memory, 2 * SMALL_INPUT_BYTES) / size
-        )
+    if sum(it.weight for it in sources) > SMALL_INPUT_BYTES:
+        settings["spark.sql.sources.fileCompressionFactor"] = str(_size_factor(scan, sources))
     return settings
+
+
+def _size_factor(scan: Scan, sources: Sequence[Source]) -> float:
+    """The size of the scan's rows in memory, over that of its files. Long values show only in the second."""
+    columns = scan.table.columns
+    used, whole = row_bytes(columns[it].type for it in scan.columns), row_bytes(it.type for it in columns)
+    in_memory = max(used * sum(it.rows or 0 for it in sources), 2 * SMALL_INPUT_BYTES)
+    return max(in_memory / sum(it.size for it in sources), used / whole)

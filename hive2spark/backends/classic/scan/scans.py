@@ -13,8 +13,9 @@ from hive2spark.backends.classic.engines.spark_files import for_listing, read_sp
 from hive2spark.backends.classic.engines.table_formats import read_delta, read_iceberg
 from hive2spark.backends.classic.run import Run
 from hive2spark.backends.classic.scan.buckets import BY_BUCKETS, with_buckets
+from hive2spark.backends.classic.scan.comet import on_comet
 from hive2spark.backends.classic.scan.file_scans import read_sources
-from hive2spark.backends.classic.scan.inputs import recording_inputs
+from hive2spark.backends.classic.scan.inputs import record, recording_inputs
 from hive2spark.backends.classic.scan.key_filters import narrowed
 from hive2spark.backends.classic.scan.snapshots import at_one_moment
 from hive2spark.backends.classic.scan.sources import Source, chosen_sources
@@ -34,15 +35,17 @@ from hive2spark.plan.queries import FILE_NAME, Query, Scan, SplitSample, column_
 def query_frame(query: Query, run: Run) -> DataFrame:
     """The query's rows, with the session tuned to the size of what it reads."""
     prepare(query, run)
-    with scan_views(query.scans, run):
+    with recording_inputs(run) as inputs, scan_views(query.scans, run):
         frame = run.spark.sql(query.sql)
+    record(inputs)
     is_glance = query.scans and all(scan.is_glance and _is_plain(scan) for scan in query.scans)
     size = 0 if is_glance else input_size(frame)
     width = shuffle_width(size, run.cores) if run.chooses_width else {}
     buckets = BY_BUCKETS if any(scan.bucket_tasks for scan in query.scans) else {}
     small = {} if query.multiplies_rows else settings_for_size(size)
     run.spark_settings.hold("query", {**width, **buckets, **spark_settings(run.context.settings), **small})
-    return frame
+    is_for_comet = query.suits_comet and all(is_listed(scan.table) for scan in query.scans)
+    return on_comet(frame, inputs, size, run) if is_for_comet else frame
 
 
 @contextmanager

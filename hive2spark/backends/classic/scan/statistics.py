@@ -25,7 +25,7 @@ from hive2spark.hive.catalog.statistics import accurate_rows, analyzed_columns
 from hive2spark.hive.listing import Entry
 from hive2spark.hive.types.model import DATE, INTEGRALS, HiveType
 from hive2spark.plan.queries import Scan
-from hive2spark.plan.statistics import ColumnStatistics, TableStatistics
+from hive2spark.plan.statistics import ColumnStatistics, TableStatistics, has_fixed_width
 
 Item = TypeVar("Item")
 
@@ -55,7 +55,8 @@ def _sampled(scan: Scan, run: Run) -> TableStatistics:
     else:
         places = [Source(table.storage, table.properties, (), (), False)]
     listed = [with_files(it, run) for it in places]
-    rows = sum(_rows(it, table, run) for it in listed) * len(wanted) / max(len(listed), 1)
+    counted = sum(_rows(it, table, run) for it in listed)
+    rows = counted * len(wanted) / max(len(listed), 1)
     sources = [
         with_facts(it if table.partition_columns else replace(it, properties={}), table) for it in listed
     ]
@@ -67,7 +68,7 @@ def _sampled(scan: Scan, run: Run) -> TableStatistics:
             found |= _of_files(scan, sources, rows, run)
             for position, distinct in _analyzed(scan, run).items():
                 found[position] = replace(found.get(position, ColumnStatistics()), distinct=distinct)
-        return found
+        return found | _with_widths(found, scan, sum(it.size for it in listed) / max(counted, 1))
 
     return TableStatistics(rows, len(wanted), all(is_bucketed(it, table) for it in sources), columns)
 
@@ -129,13 +130,26 @@ def _of_file(file: Entry, format_: Format, names: Mapping[int, str], run: Run) -
 
 
 def _merged(samples: Sequence[ColumnStatistics], type_: HiveType, rows: float) -> ColumnStatistics:
-    """Whole numbers and dates are taken to fill their range."""
+    """Whole numbers and dates are taken to fill their range, if there are rows enough for that."""
     low = min((it.low for it in samples if it.low is not None), default=None)
     high = max((it.high for it in samples if it.high is not None), default=None)
     distinct = max((it.distinct for it in samples if it.distinct), default=None)
-    if low is not None and high is not None and type_ in (DATE, *INTEGRALS):
+    if low is not None and high is not None and type_ in (DATE, *INTEGRALS) and high - low < 2 * rows:
         distinct = min(rows, high - low + 1)
-    return ColumnStatistics(distinct, low, high)
+    return ColumnStatistics(distinct, low, high, max((it.width for it in samples if it.width), default=None))
+
+
+def _with_widths(
+    found: Mapping[int, ColumnStatistics], scan: Scan, stored_bytes: float
+) -> dict[int, ColumnStatistics]:
+    """A column whose footers give no width has an even share of a row's bytes, once those are unpacked."""
+    columns = scan.table.storage.columns
+    varying = [at for at, it in enumerate(columns) if not has_fixed_width(it.type)]
+    known = {at: found.get(at, ColumnStatistics()) for at in varying if at in scan.columns}
+    return {
+        at: replace(it, width=it.width or stored_bytes * _COMPRESSION / len(varying))
+        for at, it in known.items()
+    }
 
 
 def _analyzed(scan: Scan, run: Run) -> dict[int, int]:

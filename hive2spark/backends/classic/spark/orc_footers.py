@@ -32,15 +32,17 @@ def orc_statistics(file: Entry, names: Mapping[int, str], conf: Any) -> dict[int
     with _opened(file, conf) as reader:
         row, of_columns = reader.getSchema(), reader.getStatistics()
         stored = {it.name: (at, it.type) for at, it in enumerate(_schema(row).columns)}
-        encodings = cache(partial(_encodings, reader))
+        rows, encodings = reader.getNumberOfRows(), cache(partial(_encodings, reader))
         found = {}
         for position, name in names.items():
-            if reader.getNumberOfRows() and (column := stored.get(name) or stored.get(f"_col{position}")):
+            if rows and (column := stored.get(name) or stored.get(f"_col{position}")):
                 number = row.getChildren().get(column[0]).getId()
                 if model.is_text(column[1]):
-                    found[position] = ColumnStatistics(
-                        encodings().getColumns(number).getDictionarySize() or None
+                    distinct, length = (
+                        encodings().getColumns(number).getDictionarySize(),
+                        of_columns[number].getSum(),
                     )
+                    found[position] = ColumnStatistics(distinct or None, width=length / rows)
                 else:
                     found[position] = _range(of_columns[number], column[1])
         return found

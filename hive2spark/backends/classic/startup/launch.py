@@ -17,7 +17,7 @@ from hive2spark.backends.classic.spark.failures import GatewayError
 from hive2spark.backends.classic.spark.gateway import is_attached, made_ready, running_spark, start_jvm
 from hive2spark.backends.classic.spark.metastore_client import boot_embedded
 from hive2spark.backends.classic.spark.platform import is_local_master
-from hive2spark.backends.classic.startup import derby
+from hive2spark.backends.classic.startup import comet, derby
 from hive2spark.backends.classic.startup.class_archive import ClassArchive, prepared
 from hive2spark.backends.classic.startup.executors import in_drivers_zone
 from hive2spark.backends.classic.startup.home import home_folder, spark_home
@@ -56,6 +56,9 @@ def start_spark(
     check_client(settings.initial().get)
     asked = _asked_for(settings, paths)
     before_jvm = _with_defaults(_users_defaults(environment) | asked)
+    if settings.flag(comet.KEY):
+        asked |= comet.comet_conf(before_jvm, is_own_jvm=_is_local(before_jvm) and not is_attached())
+        before_jvm |= asked
     classes = None if is_attached() else prepared(environment)
     start_jvm(
         {key: value for key, value in before_jvm.items() if not key.startswith(_HADOOP)},
