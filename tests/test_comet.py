@@ -18,35 +18,37 @@ SCRIPT = """
 CREATE TABLE modern STORED AS PARQUET AS
 SELECT n, CAST(n / 7 AS decimal(9,2)) paid, date_add('2024-01-01', n % 3) day
 FROM (SELECT posexplode(split(space(99999), ' ')) AS (n, blank)) numbers;
-CREATE TABLE old STORED AS PARQUET AS SELECT n, if(n = 7, DATE '1500-03-01', day) day FROM modern;
-SELECT day, count(*), avg(paid) FROM modern WHERE n > 9 GROUP BY day ORDER BY day;
-SELECT min(day), sum(n) FROM old WHERE day < '2024-01-01';
-"""
+CREATE TABLE old STORED AS PARQUET AS SELECT n, if(n = 7, DATE '1500-03-01', day) day FROM modern"""
+QUERIES = (
+    "SELECT day, count(*), avg(paid) FROM modern WHERE n > 9 GROUP BY day ORDER BY day",
+    "SELECT min(day), sum(n) FROM old WHERE day < '2024-01-01'",
+)
 
 
-def command(home, *options):
+def command(home, script):
     environment = {**os.environ, "HIVE2SPARK_HOME": str(home), "HIVE2SPARK_SERVER": "off"}
-    words = [sys.executable, "-m", "hive2spark", "-S", "--hiveconf", "hive2spark.comet=true", *options]
+    words = [sys.executable, "-m", "hive2spark", "-S", "--hiveconf", "hive2spark.comet=true"]
     return subprocess.run(
-        [*words, "-e", SCRIPT], env=environment, capture_output=True, text=True, timeout=400
+        [*words, "-e", script], env=environment, capture_output=True, text=True, timeout=400
     )
 
 
 @pytest.mark.skipif(HAS_BUILD, reason="this Spark has a build")
 def test_without_a_build_it_is_refused(tmp_path):
-    assert "has no build for Spark" in command(tmp_path).stderr
+    assert "has no build for Spark" in command(tmp_path, "SELECT 1").stderr
 
 
 @pytest.mark.skipif(not HAS_BUILD, reason="this Spark has no build")
 def test_it_reads_modern_dates_and_leaves_old_ones_to_spark(tmp_path):
-    done = command(tmp_path, "--hiveconf", "hive.root.logger=INFO,console")
-    assert done.stdout.splitlines() == [
+    done = command(tmp_path, ";".join([SCRIPT, *QUERIES, *(f"EXPLAIN {it}" for it in QUERIES)]))
+    rows, *plans = done.stdout.split("Step 1:")
+    assert rows.splitlines() == [
         "2024-01-01\t33330\t7143.642857",
         "2024-01-02\t33330\t7143.357143",
         "2024-01-03\t33330\t7143.500000",
         "1500-03-01\t7",
     ]
-    assert "CometExecIterator" in done.stderr
+    assert ["CometNativeScan" in it for it in plans] == [True, False]
 
 
 @pytest.mark.parametrize(

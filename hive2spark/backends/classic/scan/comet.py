@@ -14,20 +14,20 @@ from hive2spark.backends.classic.scan.line_skipping import counts_lines
 from hive2spark.backends.classic.scan.stored import Traits
 from hive2spark.backends.classic.sizing import SMALL_INPUT_BYTES
 from hive2spark.backends.classic.spark.frames import unoptimized
+from hive2spark.backends.classic.spark.private_session import with_settings
 from hive2spark.backends.classic.spark.serde_rdd import rdd_frame
 from hive2spark.hive.catalog.formats import PARQUET
+
+_ON = {"spark.comet.enabled": "true"}
 
 
 def on_comet(frame: DataFrame, inputs: Sequence[Input], size: int, run: Run) -> DataFrame:
     """The same rows. What is then done with them, such as printing or storing them, is Spark's own work."""
-    if (
-        run.is_lazy
-        or not run.may_read
-        or size <= SMALL_INPUT_BYTES
-        or not all(_suits(it, run) for it in inputs)
-    ):
+    if run.is_lazy or size <= SMALL_INPUT_BYTES or not all(_suits(it, run) for it in inputs):
         return frame
-    with run.spark_settings.holding({"spark.comet.enabled": "true"}):
+    if not run.may_read:  # It is for EXPLAIN, and making the RDD would run all but the last stage.
+        return with_settings(frame, _ON)
+    with run.spark_settings.holding(_ON):
         return rdd_frame(*unoptimized(frame), size, run)
 
 
