@@ -167,7 +167,7 @@ _HONOURED = _keys(
     ("hive.exec.schema.evolution", True, "Refuse changes that an ORC table's files can't follow."),
     ("hive.metastore.disallow.incompatible.col.type.changes", True, "Refuse to narrow a column's type."),
     ("hive.msck.path.validation", "throw", "What MSCK does with a folder whose name is no partition's."),
-    ("hive.stats.autogather", True, "Start new tables and partitions with statistics."),
+    ("hive.stats.autogather", True, "Record the rows of new tables and partitions, and of inserts."),
     ("hive.decode.partition.name", False, "SHOW PARTITIONS prints names unescaped."),
     ("hive.display.partition.cols.separately", True, "DESCRIBE lists the partition columns again."),
     (
