@@ -37,10 +37,8 @@ def _with_broadcast(join: Join, planning: Planning) -> Relation:
         return join
 
     def cost(is_right: bool) -> float:
-        return (
-            estimates.of(sides[is_right]).rows
-            + (estimates.rows_read(sides[is_right]) or 0) * _COST_OF_WAITING
-        )
+        side = sides[is_right]
+        return estimates.of(side).rows + (estimates.rows_read(side) or 0) * _COST_OF_WAITING
 
     for is_right in sorted(sides, key=cost):
         side, rows = sides[is_right], estimates.of(sides[is_right]).rows

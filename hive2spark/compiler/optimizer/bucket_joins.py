@@ -34,7 +34,6 @@ from hive2spark.hive.catalog.formats import ORC_SERDE
 from hive2spark.hive.types.model import INT, INTEGRALS, STRING
 
 _MOST_ROWS_PER_TASK = 20_000_000
-_LEAST_TASKS = 2
 
 
 def use_buckets(tree: Relation, planning: Planning) -> Relation:
@@ -114,13 +113,7 @@ def _tasks(scan: TableScan) -> int:
 
 
 def _may_divide(scan: TableScan, tasks: int, planning: Planning) -> bool:
-    if (
-        scan.sample
-        or scan.ordered
-        or scan.summary
-        or scan.bucket_tasks not in (None, tasks)
-        or tasks < _LEAST_TASKS
-    ):
+    if scan.sample or scan.ordered or scan.summary or scan.bucket_tasks not in (None, tasks) or tasks < 2:
         return False
     table = planning.estimates.of_table(scan)
     is_even = table is not None and table.is_bucketed and table.rows <= tasks * _MOST_ROWS_PER_TASK

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import TypeGuard
 
 from hive2spark.compiler.ir.expressions import (
@@ -32,22 +33,8 @@ from hive2spark.hive.types.model import BINARY, INTERVALS, VOID, CharType, is_ne
 
 _CHEAP = frozenset(
     {
-        "=",
-        "<>",
-        "<",
-        "<=",
-        ">",
-        ">=",
-        "in",
-        "and",
-        "or",
-        "not",
-        "isnull",
-        "isnotnull",
-        "+",
-        "-",
-        "*",
-        "member",
+        *("=", "<>", "<", "<=", ">", ">=", "in", "isnull", "isnotnull"),
+        *("and", "or", "not", "+", "-", "*", "member"),
     }
 )
 _UNHELD = (VOID, BINARY, *INTERVALS)
@@ -96,6 +83,7 @@ def hoisted(
     """The step with a new column for each costly value of these columns alone, and what those hold."""
     found: dict[Expression, Column] = {}
 
+    @cache
     def column_for(part: Expression) -> Expression:
         if not isinstance(part, Call):
             return part

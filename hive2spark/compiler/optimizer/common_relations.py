@@ -93,15 +93,8 @@ def _are_used_otherwise(copies: Sequence[Aggregation], tree: Relation, planning:
     tests = (it for it in relations_in(tree) if isinstance(it, Filter | Join) and it not in within)
     tested = columns_in(value for it in tests for value in expressions_of(it))
     wanted = [{*tested.intersection(it.keys), *planning.estimates.used_of(it.values)} for it in copies]
-    return (
-        len(
-            {
-                tuple(column in used for column in outputs_of(it))
-                for it, used in zip(copies, wanted, strict=True)
-            }
-        )
-        > 1
-    )
+    uses = {tuple(map(used.__contains__, outputs_of(it))) for it, used in zip(copies, wanted, strict=True)}
+    return len(uses) > 1
 
 
 def _pays(relation: Relation, planning: Planning) -> bool:

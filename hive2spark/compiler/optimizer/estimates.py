@@ -180,7 +180,7 @@ class Estimates:
         if not operation.operator.startswith("UNION"):
             branches = branches[:1]
         columns = {
-            column: max((it.of(own[at]) for it, own in branches), key=lambda it: it.distinct or math.inf)
+            column: _together([it.of(own[at]) for it, own in branches])
             for at, column in enumerate(operation.columns)
         }
         return Estimate(sum(it.rows for it, _ in branches), sum(it.most for it, _ in branches), columns)
@@ -194,13 +194,7 @@ def _through(operator: relations.Unary, below: Estimate) -> Estimate:
             computed = {column: _of_value(value, below) for column, value in operator.values.items()}
             return replace(below, columns={**below.columns, **computed})
         case relations.Aggregation(keys=keys, sets=sets):
-            count = (
-                len(keys) + 1
-                if sets == "ROLLUP"
-                else 2 ** len(keys)
-                if sets == "CUBE"
-                else len(sets or [keys])
-            )
+            count = {"ROLLUP": len(keys) + 1, "CUBE": 2 ** len(keys)}.get(str(sets), len(sets or [keys]))
             most = below.distinct(keys, below.most)
             found = {
                 column: ColumnStatistics(width=_width(it, below)) for column, it in operator.values.items()
@@ -215,6 +209,13 @@ def _through(operator: relations.Unary, below: Estimate) -> Estimate:
         case relations.Generate() | relations.Script():
             return replace(below, rows=below.rows * _ROWS_GENERATED, most=math.inf)
     return below
+
+
+def _together(branches: Sequence[ColumnStatistics]) -> ColumnStatistics:
+    distinct = sum(it.distinct or math.inf for it in branches)
+    return ColumnStatistics(
+        distinct if distinct < math.inf else None, width=max(it.width or 0 for it in branches)
+    )
 
 
 def _of_value(value: Expression, rows: Estimate) -> ColumnStatistics:

@@ -38,12 +38,10 @@ _kept: dict[tuple[Entry, str], ColumnStatistics] = {}
 
 
 def measure(scan: Scan, run: Run) -> TableStatistics | None:
-    """None if its files can't be looked at. What is wrong with them is for the query to say."""
-    if not is_listed(scan.table):
-        rows = accurate_rows(scan.table.properties)
-        return None if rows is None else TableStatistics(rows, 1, False, dict)
-    with suppress(HiveError), as_hive_errors():
-        return _sampled(scan, run)
+    """None unless we can list its files. The entry of a table with a log of its own isn't kept up to date."""
+    if is_listed(scan.table):
+        with suppress(HiveError), as_hive_errors():  # What is wrong with the files is for the query to say.
+            return _sampled(scan, run)
     return None
 
 

@@ -105,3 +105,10 @@ def test_statistics_come_from_the_footers(hive, stored):
     _, k, d, s = found.columns().values()
     assert (found.rows, k.distinct, k.low, d.low, d.high) == (300, 50, 7, 10, 12)
     assert s.distinct == (4 if stored == "ORC" else None)
+
+
+def test_a_transactional_table_is_not_taken_to_be_as_empty_as_its_entry_says(hive):
+    hive.run("""CREATE TABLE t (n int) CLUSTERED BY (n) INTO 2 BUCKETS STORED AS ORC
+        TBLPROPERTIES ('transactional'='true')""")
+    scan = compile_statement("SELECT * FROM t", hive.context).steps[0].query
+    assert hive.context.host.statistics(scan) is None
