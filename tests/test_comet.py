@@ -7,13 +7,13 @@ import sys
 import pyspark
 import pytest
 
-from hive2spark.backends.classic.startup.comet import SPARKS_WITH_COMET
+from hive2spark.backends.classic.startup.comet import SPARK_WITH_COMET
 from hive2spark.compiler.compile import compile_statement
 from hive2spark.compiler.context import Context
 from hive2spark.plan.capabilities import Capabilities
 from tests.compiler.conftest import Compiler
 
-HAS_BUILD = pyspark.__version__.startswith(SPARKS_WITH_COMET) and sys.platform == "linux"
+IS_OFFERED = pyspark.__version__.startswith(SPARK_WITH_COMET) and sys.platform == "linux"
 SCRIPT = """
 CREATE TABLE modern STORED AS PARQUET AS
 SELECT n, CAST(n / 7 AS decimal(9,2)) paid, date_add('2024-01-01', n % 3) day
@@ -33,12 +33,12 @@ def command(home, script):
     )
 
 
-@pytest.mark.skipif(HAS_BUILD, reason="this Spark has a build")
-def test_without_a_build_it_is_refused(tmp_path):
-    assert "has no build for Spark" in command(tmp_path, "SELECT 1").stderr
+@pytest.mark.skipif(IS_OFFERED, reason="it is offered on this Spark")
+def test_on_another_spark_it_is_refused(tmp_path):
+    assert "needs Linux and Spark 4.1" in command(tmp_path, "SELECT 1").stderr
 
 
-@pytest.mark.skipif(not HAS_BUILD, reason="this Spark has no build")
+@pytest.mark.skipif(not IS_OFFERED, reason="it is not offered on this Spark")
 def test_it_reads_modern_dates_and_leaves_old_ones_to_spark(tmp_path):
     done = command(tmp_path, ";".join([SCRIPT, *QUERIES, *(f"EXPLAIN {it}" for it in QUERIES)]))
     rows, *plans = done.stdout.split("Step 1:")

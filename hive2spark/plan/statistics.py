@@ -17,7 +17,7 @@ class ColumnStatistics:
     width: float | None = None
     """The mean bytes of a value, where its type doesn't tell."""
     scan: tuple[str, float] | None = None
-    """A name for the scan that the column comes from, and its rows. The optimizer fills it in."""
+    """A name for the scan that the column comes from, and its most rows. The optimizer fills it in."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class TableStatistics:
 
     rows: float
     partitions: int
+    is_sample: bool
+    """Whether some partitions weren't looked at. They may be of any size."""
     is_bucketed: bool
     """Whether the files that were looked at are sealed, with each row in its bucket."""
     columns: Callable[[], Mapping[int, ColumnStatistics]]

@@ -148,10 +148,11 @@ class Estimates:
                 table = self.of_table(relation)
                 assert table
                 rows = table.partitions if relation.summary else table.rows
-                scan = relation.file_name.name, rows
+                most = math.inf if table.is_sample and not relation.summary else rows
+                scan = relation.file_name.name, most
                 columns = {relation.columns[at]: replace(it, scan=scan) for at, it in table.columns().items()}
                 # The statistics are of the partitions that pass the filter already.
-                whole = Estimate(rows, rows, columns, frozenset(conjuncts(relation.partition_filter)))
+                whole = Estimate(rows, most, columns, frozenset(conjuncts(relation.partition_filter)))
                 return whole.filtered(relation.known)
             case Join():
                 return self._of_join(relation)

@@ -10,6 +10,7 @@ TABLES = {
     "visits": (10**8, {}),
     "users": (10**5, {0: ColumnStatistics(10**5, 1, 10**5)}),
     "guests": (10**5, {}),
+    "sampled": (10**5, {}),
     "pages": (10**5, {1: ColumnStatistics(width=50_000)}),
 }
 
@@ -22,8 +23,8 @@ class Host:
         return None
 
     def statistics(self, scan):
-        rows, columns = TABLES[scan.scans[0].table.name]
-        return TableStatistics(rows, 1, False, lambda: columns)
+        rows, columns = TABLES[name := scan.scans[0].table.name]
+        return TableStatistics(rows, 1, name == "sampled", False, lambda: columns)
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,7 @@ class Host:
         ("select k, max(v) v from guests group by k", True),
         ("select * from visits where k = 1 and v = 'a' and length(v) = 1 and k % 2 = 1", False),
         ("select * from pages", False),
+        ("select * from sampled", False),
         ("select a.k, b.v from guests a left join guests b on a.k = b.k", False),
         ("select k, concat_ws(',', collect_list(v)) v from guests group by k", False),
         ("select k, w v from guests lateral view explode(split(v, ',')) t as w", False),

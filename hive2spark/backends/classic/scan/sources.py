@@ -139,10 +139,9 @@ def fetched(wanted: Mapping[str, tuple[str, ...]], table: Table, run: Run) -> It
     """A source with no files yet for each of these partitions that still exists."""
     partitions = run.context.catalog.partitions(table, list(wanted))
     refuse_foreign_partitions(table, partitions)
-    found = {it.values: it for it in partitions}
-    for name, values in wanted.items():
-        if partition := found.pop(partition_values(name), None):
-            yield Source(partition.storage, partition.properties, values, (), False)
+    places = {partition_values(name): (at, values) for at, (name, values) in enumerate(wanted.items())}
+    for partition in sorted(partitions, key=lambda it: places[it.values]):
+        yield Source(partition.storage, partition.properties, places[partition.values][1], (), False)
 
 
 def with_files(place: Source, run: Run) -> Source:

@@ -68,7 +68,8 @@ def _sampled(scan: Scan, run: Run) -> TableStatistics:
                 found[position] = replace(found.get(position, ColumnStatistics()), distinct=distinct)
         return found | _with_widths(found, scan, sum(it.size for it in listed) / max(counted, 1))
 
-    return TableStatistics(rows, len(wanted), all(is_bucketed(it, table) for it in sources), columns)
+    is_sealed = all(is_bucketed(it, table) for it in sources)
+    return TableStatistics(rows, len(wanted), len(wanted) > _SAMPLED, is_sealed, columns)
 
 
 def _spread(items: Sequence[Item]) -> list[Item]:

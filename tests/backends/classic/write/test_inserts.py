@@ -24,7 +24,7 @@ def test_appends_are_named_as_hive_names_them(hive, folder_of, listing):
     }
     properties = hive.context.catalog.table(hive.context.database, "t").properties
     assert properties["numFiles"] == "3"
-    assert not {"COLUMN_STATS_ACCURATE", "numRows"} & properties.keys()
+    assert properties["numRows"] == "3"
 
 
 def test_a_table_is_overwritten_from_itself_in_the_querys_order(hive, folder_of, listing):
