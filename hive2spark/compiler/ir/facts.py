@@ -19,6 +19,9 @@ from hive2spark.compiler.ir.relations import Subquery
 from hive2spark.hive.types import model
 from hive2spark.hive.types.model import BINARY, is_text
 
+DATE_PARTS = frozenset(
+    {"to_date", "year", "quarter", "month", "day", "dayofweek", "weekofyear", "hour", "minute", "second"}
+)
 _GIVE_ASCII = frozenset({"last_day", "add_months", "next_day", "md5", "sha1", "sha2", "hex"})
 _KEEP_ASCII = frozenset({"substr", "concat", "trim", "ltrim", "rtrim", "lower", "upper", "lpad", "rpad"})
 _NUMERIC_PATTERN = re.compile(r"(?:yyyy|MM(?!M)|dd|HH|mm|ss|[-/:., _])+")
@@ -48,18 +51,7 @@ _NEVER_FAIL = (
             "size",
         ),
         *("concat_ws", "length", "instr", "replace", "initcap", "get_json_object", "parse_url"),
-        *(
-            "to_date",
-            "year",
-            "quarter",
-            "month",
-            "day",
-            "dayofweek",
-            "weekofyear",
-            "hour",
-            "minute",
-            "second",
-        ),
+        *DATE_PARTS,
         *("datediff", "date_add", "date_sub", "months_between", "current_date", "current_timestamp"),
         *("date_format", "from_unixtime", "to_unix_timestamp", "from_utc_timestamp", "to_utc_timestamp"),
     }

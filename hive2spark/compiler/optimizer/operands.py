@@ -12,7 +12,14 @@ from dataclasses import replace
 from functools import cache
 
 from hive2spark.compiler.ir.expressions import Call, Expression, Literal, parts, rewritten
-from hive2spark.compiler.ir.facts import certain_arguments, is_ascii, is_at_hand, is_constant, is_repeatable
+from hive2spark.compiler.ir.facts import (
+    DATE_PARTS,
+    certain_arguments,
+    is_ascii,
+    is_at_hand,
+    is_constant,
+    is_repeatable,
+)
 from hive2spark.compiler.ir.names import Names
 from hive2spark.compiler.ir.relations import Aggregation, Column, Compute, Relation
 from hive2spark.compiler.ir.traversal import transformed
@@ -24,18 +31,7 @@ from hive2spark.hive.types.parsing import MAX_PRECISION
 _READ_TEXT = frozenset(
     {
         *("cast", "substr", "lpad", "rpad", "locate", "get_json_object", "to_unix_timestamp", "date_format"),
-        *(
-            "to_date",
-            "year",
-            "quarter",
-            "month",
-            "day",
-            "dayofweek",
-            "weekofyear",
-            "hour",
-            "minute",
-            "second",
-        ),
+        *DATE_PARTS,
         *("datediff", "date_add", "date_sub", "last_day", "next_day", "add_months", "trunc"),
     }
 )
