@@ -162,8 +162,8 @@ def _change_case(call: Invocation) -> Expression:
     return _as_result(changed, text.type) if model.is_text(text.type) else changed
 
 
-# Spark would drop the inner call of lower(upper(x)), which changes some letters, such as ß.
-template("lower upper", "{name}(concat({0}, ''))")
+# Spark would drop the inner call of lower(upper(x)), which changes ß. `greatest` copies nothing.
+template("lower upper", "{name}(greatest({0}, NULL))")
 
 
 @function("lpad(string, length, pad)", "The string padded on the left, or cut, to a length.")

@@ -20,7 +20,7 @@ from hive2spark.compiler.emit.relations import SHARED_VIEW, Writer
 from hive2spark.compiler.ir.comet import suits_comet
 from hive2spark.compiler.ir.names import Names
 from hive2spark.compiler.ir.relations import Column, MultiInsert, Relation, SharedScan, TableScan
-from hive2spark.compiler.ir.traversal import relations_in
+from hive2spark.compiler.ir.traversal import outputs_of, relations_in
 from hive2spark.compiler.ir.usage import usage_of_columns
 from hive2spark.compiler.optimizer.estimates import Estimates
 from hive2spark.compiler.optimizer.passes import NEEDED, optimize, wanted_passes
@@ -107,11 +107,19 @@ def _optimized(
     settings = context.settings
     if compilation.has_state:
         bound = hold_stateful_calls(bound, settings)
-    estimates = Estimates(partial(_measured, context), partial(usage_of_columns, bound, results))
-    planning = Planning(compilation, settings, context.capabilities, results, estimates)
+    decisions: list[str] = []
+
+    def planning_of(tree: Relation, columns: Sequence[Column]) -> Planning:
+        estimates = Estimates(partial(_measured, context), partial(usage_of_columns, tree, columns))
+        return Planning(compilation, settings, context.capabilities, columns, estimates, alone, decisions)
+
+    def alone(part: Relation) -> Relation:
+        return optimize(part, wanted_passes(settings), planning_of(part, outputs_of(part)))
+
+    planning = planning_of(bound, results)
     tree = optimize(bound, NEEDED, planning)
     strict.check_relations(tree, settings)
-    return optimize(tree, wanted_passes(settings), planning), tuple(dict.fromkeys(planning.decisions))
+    return optimize(tree, wanted_passes(settings), planning), tuple(dict.fromkeys(decisions))
 
 
 def _measured(context: Context, scan: TableScan, columns: Sequence[Column]) -> TableStatistics | None:

@@ -11,6 +11,7 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 from hive2spark.backends.classic.fs.files import Files
+from hive2spark.backends.classic.scan.recent_scans import RecentScans
 from hive2spark.backends.classic.spark.metastore import Metastore
 from hive2spark.backends.classic.spark.private_session import SparkSettings
 from hive2spark.compiler.context import Context
@@ -27,6 +28,7 @@ class Additions:
     resources: list[Resource]
     jars: set[Path] = field(default_factory=set)
     routines: set[Routine] = field(default_factory=set)
+    scans: RecentScans = field(default_factory=RecentScans)
 
 
 @dataclass(frozen=True, eq=False)

@@ -79,7 +79,7 @@ class Writer:
             if source in self._common:
                 name, wanted = self._common[source]
                 rows = bracketed(self._select(source, list(wanted), [it.name for it in wanted]))
-                once = f"SELECT /*+ REBALANCE */ *, spark_partition_id() AS once\nFROM {rows}"
+                once = f"SELECT *, spark_partition_id() AS once\nFROM {rows}"
                 definitions.insert(0, f"{name} AS {bracketed(once)}")
         return "WITH " + ",\n".join(definitions) + "\n" if definitions else ""
 

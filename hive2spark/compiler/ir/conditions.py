@@ -8,6 +8,9 @@ from hive2spark.compiler.ir.facts import is_repeatable
 from hive2spark.compiler.ir.relations import Column, Filter, Join, Relation, columns_in
 from hive2spark.hive.types.model import BOOLEAN
 
+MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+"""Each comparison, with its sides changed over."""
+
 
 def compared(symbol: str, left: Expression, right: Expression) -> Call:
     """A comparison of two values that are of one type already."""

@@ -7,7 +7,7 @@ on its input's columns unless it says otherwise; those that nothing uses are lef
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from hive2spark.compiler.ir.expressions import Expression, Reference, parts
+from hive2spark.compiler.ir.expressions import Aggregate, Expression, Reference, parts
 from hive2spark.hive.catalog.model import Table
 from hive2spark.plan.queries import BucketSample, SplitSample, Summary
 
@@ -135,6 +135,11 @@ class Aggregation(Unary):
     keys: Sequence[Column]
     values: dict[Column, Expression] = field(default_factory=dict)
     sets: str | Sequence[Sequence[Column]] | None = None
+
+    @property
+    def totals(self) -> list[Aggregate]:
+        """The aggregates in its values, each once."""
+        return list(dict.fromkeys(it for it in parts(*self.values.values()) if isinstance(it, Aggregate)))
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from hive2spark.compiler.ir.expressions import Call, Expression, parts, rewritten
 from hive2spark.compiler.ir.relations import (
@@ -29,19 +30,26 @@ from hive2spark.compiler.ir.relations import (
 
 Rewrite = Callable[[Relation], Relation]
 
+_subqueries: WeakKeyDictionary[Relation, Sequence[Relation]] = WeakKeyDictionary()
+"""Each pass asks for those of each operator."""
+
 
 def with_inputs(relation: Relation, rewrite: Rewrite) -> Relation:
-    """The operator over its rewritten inputs."""
+    """The operator over its rewritten inputs. It is the same object if they are."""
+    old = inputs_of(relation)
+    new = [rewrite(it) for it in old]
     match relation:
+        case _ if new == old:
+            return relation
         case Unary():
-            return replace(relation, input=rewrite(relation.input))
+            return replace(relation, input=new[0])
         case Join():
-            return replace(relation, left=rewrite(relation.left), right=rewrite(relation.right))
+            return replace(relation, left=new[0], right=new[1])
         case SetOperation():
-            return replace(relation, branches=[(rewrite(it), columns) for it, columns in relation.branches])
-        case MultiInsert():
-            return MultiInsert(rewrite(relation.source), [rewrite(it) for it in relation.branches])
-    return relation
+            return replace(
+                relation, branches=[(it, own) for it, (_, own) in zip(new, relation.branches, strict=True)]
+            )
+    return MultiInsert(new[0], new[1:])
 
 
 def inputs_of(relation: Relation) -> list[Relation]:
@@ -77,8 +85,11 @@ def expressions_of(relation: Relation) -> list[Expression]:
     return []
 
 
-def subqueries_of(relation: Relation) -> list[Relation]:
-    return [it.relation for it in parts(*expressions_of(relation)) if isinstance(it, Subquery)]
+def subqueries_of(relation: Relation) -> Sequence[Relation]:
+    if (found := _subqueries.get(relation)) is None:
+        found = [it.relation for it in parts(*expressions_of(relation)) if isinstance(it, Subquery)]
+        _subqueries[relation] = found
+    return found
 
 
 def stands_alone(relation: Relation) -> bool:
@@ -125,6 +136,8 @@ def with_subqueries(relation: Relation, rewrite: Callable[[Subquery], Relation])
         return rewritten(value, subquery) if isinstance(value, Call | Subquery) else value
 
     match relation:
+        case _ if not subqueries_of(relation):
+            return relation
         case Filter() | Join() if relation.condition:
             return replace(relation, condition=changed(relation.condition))
         case Compute() | Aggregation():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TypeGuard
@@ -28,7 +28,7 @@ from hive2spark.compiler.ir.relations import (
     Windowed,
     columns_in,
 )
-from hive2spark.compiler.ir.traversal import with_inputs
+from hive2spark.compiler.ir.traversal import expressions_of, with_inputs
 from hive2spark.hive.types.model import BINARY, INTERVALS, VOID, CharType, is_nested
 
 _CHEAP = frozenset(
@@ -53,6 +53,18 @@ def with_scan(relation: Relation, change: Callable[[TableScan], TableScan]) -> R
     if isinstance(relation, TableScan):
         return change(relation)
     return with_inputs(relation, lambda below: with_scan(below, change))
+
+
+def needed_below(operators: Sequence[Relation]) -> set[Column]:
+    """The columns that the operators, from the top down, need of what is below them."""
+    needed: set[Column] = set()
+    for operator in operators:
+        if isinstance(operator, Compute):
+            used = [value for column, value in operator.values.items() if column in needed]
+            needed = needed.difference(operator.values) | columns_in(used)
+        else:
+            needed |= columns_in(expressions_of(operator))
+    return needed
 
 
 def is_plain_step(relation: Relation) -> TypeGuard[Compute | Aggregation]:

@@ -56,12 +56,12 @@ class Estimate:
         if not new:
             return self
         columns = dict(self.columns)
-        for condition in new:
-            match list(columns_in([condition])):
-                case [column] if distinct := self.of(column).distinct:
-                    columns[column] = replace(
-                        columns[column], distinct=distinct * selectivity(condition, self.of)
-                    )
+        for column in columns_in(new):
+            own = [it for it in new if columns_in([it]) == {column}]
+            if own and (distinct := self.of(column).distinct):
+                columns[column] = replace(
+                    columns[column], distinct=distinct * selectivity(joined("and", own), self.of)
+                )
         rows = self.rows * selectivity(joined("and", new), self.of)
         return Estimate(rows, self.most, columns, self.counted.union(new))
 
@@ -107,14 +107,14 @@ class Estimates:
     def __init__(self, measure: Measure, used: Callable[[], Collection[Column]]) -> None:
         self._measure = measure
         self._used = cache(used)
-        self._tables: dict[Column, TableStatistics | None] = {}
+        self._tables: dict[tuple[Column, Expression | None], TableStatistics | None] = {}
         self._read: dict[Relation, float | None] = {}
         self._known: dict[Relation, Estimate] = {}
 
     def of_table(self, scan: TableScan) -> TableStatistics | None:
-        if scan.file_name not in self._tables:
-            self._tables[scan.file_name] = self._measure(scan, self.used_of(scan.columns))
-        return self._tables[scan.file_name]
+        if (key := (scan.file_name, scan.partition_filter)) not in self._tables:
+            self._tables[key] = self._measure(scan, self.used_of(scan.columns))
+        return self._tables[key]
 
     def used_of(self, columns: Iterable[Column]) -> list[Column]:
         return [it for it in columns if it in self._used()]
@@ -126,8 +126,10 @@ class Estimates:
         return self._read[relation]
 
     def _count_read(self, relation: Relation) -> float | None:
-        if isinstance(relation, relations.SharedScan | relations.CommonScan):
+        if isinstance(relation, relations.SharedScan):
             return None
+        if isinstance(relation, relations.CommonScan):
+            return self.rows_read(relation.source)
         if isinstance(relation, TableScan):
             table = self.of_table(relation)
             return None if table is None else table.partitions if relation.summary else table.rows
@@ -158,6 +160,9 @@ class Estimates:
                 return self._of_join(relation)
             case relations.SetOperation():
                 return self._of_branches(relation)
+            case relations.CommonScan():
+                shared, pairs = self.of(relation.source), zip(relation.columns, relation.given, strict=True)
+                return Estimate(shared.rows, shared.most, {own: shared.of(it) for own, it in pairs})
             case relations.Unary():
                 return _through(relation, self.of(relation.input))
         assert isinstance(relation, relations.Rows)

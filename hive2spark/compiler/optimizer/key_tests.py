@@ -14,12 +14,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hive2spark.compiler.ir.conditions import conjuncts, key_pair
+from hive2spark.compiler.ir.conditions import MIRRORED, conjuncts, key_pair
 from hive2spark.compiler.ir.expressions import Aggregate, Call, Expression, Literal, parts
 from hive2spark.compiler.ir.facts import is_harmless, is_repeatable
 from hive2spark.compiler.ir.names import Names
 from hive2spark.compiler.ir.relations import (
     Column,
+    CommonScan,
     Filter,
     Join,
     KeyTest,
@@ -45,7 +46,6 @@ from hive2spark.hive.catalog.foreign import is_listed
 from hive2spark.hive.types.coercions import is_exact
 from hive2spark.hive.types.model import BINARY, BOOLEAN, FLOAT, INT, INTERVALS, TIMESTAMP, VOID, is_nested
 
-_MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _EXACT_TOTALS = ("count", "min", "max")
 _UNTESTED = (VOID, BINARY, FLOAT, TIMESTAMP, *INTERVALS)
 """A value comes back as text, which must name it exactly."""
@@ -72,10 +72,10 @@ def _of_subqueries(test: Filter) -> Iterator[KeyTest]:
         match term:
             case Call(name="in_query", arguments=(value, Subquery() as keys)):
                 yield KeyTest(value, "in", keys)
-            case Call(name=name, arguments=(value, Subquery() as keys)) if name in _MIRRORED:
+            case Call(name=name, arguments=(value, Subquery() as keys)) if name in MIRRORED:
                 yield KeyTest(value, name, keys)
-            case Call(name=name, arguments=(Subquery() as keys, value)) if name in _MIRRORED:
-                yield KeyTest(value, _MIRRORED[name], keys)
+            case Call(name=name, arguments=(Subquery() as keys, value)) if name in MIRRORED:
+                yield KeyTest(value, MIRRORED[name], keys)
 
 
 def _of_join(join: Join, names: Names, *, is_right: bool) -> Iterator[KeyTest]:
@@ -137,7 +137,7 @@ def _is_settled(keys: Subquery) -> bool:
     values = [value for it in operators for value in expressions_of(it)]
     totals = (it for it in parts(*values) if isinstance(it, Aggregate))
     return (
-        not any(isinstance(it, Limit | Windowed | Script) for it in operators)
+        not any(isinstance(it, Limit | Windowed | Script | CommonScan) for it in operators)
         and all(is_listed(it.table) and it.sample is None for it in operators if isinstance(it, TableScan))
         and is_repeatable(*values)
         and stands_alone(keys.relation)

@@ -9,7 +9,9 @@ from hive2spark.compiler.optimizer.broadcasts import choose_broadcasts
 from hive2spark.compiler.optimizer.bucket_joins import use_buckets
 from hive2spark.compiler.optimizer.common_relations import share_common_relations
 from hive2spark.compiler.optimizer.distinct_counts import share_distinct_counts
+from hive2spark.compiler.optimizer.early_grouping import group_before_joins
 from hive2spark.compiler.optimizer.first_rows import keep_first_rows
+from hive2spark.compiler.optimizer.fused_totals import fuse_totals
 from hive2spark.compiler.optimizer.grouping_sets import group_before_sets
 from hive2spark.compiler.optimizer.huge_limits import spare_huge_limits
 from hive2spark.compiler.optimizer.join_operands import compute_before_broadcasts, hoist_join_operands
@@ -34,6 +36,7 @@ NEEDED: tuple[Pass, ...] = (merge_scalar_totals, spare_huge_limits, prune_scans)
 """Spark can't run some queries without the first two. Hive's strict mode judges a query after these."""
 
 OPTIONAL: tuple[Pass, ...] = (
+    fuse_totals,
     bound_scans,
     summarize_scans,
     share_totals,
@@ -41,6 +44,7 @@ OPTIONAL: tuple[Pass, ...] = (
     keep_first_rows,
     order_joins,
     group_before_sets,
+    group_before_joins,
     hoist_join_operands,
     prune_by_keys,  # After the order, which puts each filter on its own table.
     derive_from_partitions,

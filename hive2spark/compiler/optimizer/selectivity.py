@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 
+from hive2spark.compiler.ir.conditions import MIRRORED
 from hive2spark.compiler.ir.expressions import Call, Expression, Literal
 from hive2spark.compiler.ir.facts import is_constant
 from hive2spark.compiler.ir.literals import MICROS_IN
+from hive2spark.compiler.ir.relations import columns_in
 from hive2spark.hive.types.model import INTERVAL_DAY_TIME
 from hive2spark.plan.statistics import ColumnStatistics
 
@@ -21,7 +23,6 @@ _OF_BOUND = 1 / 3
 _OF_RANGE = 0.1
 _OF_NULL = 0.05
 _OF_ANYTHING = 0.5
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def selectivity(condition: Expression, statistics: Statistics) -> float:
@@ -38,27 +39,30 @@ def selectivity(condition: Expression, statistics: Statistics) -> float:
         distinct = max(statistics(it).distinct or 0 for it in arguments[:2])
         share = 1 / max(distinct, 1) if distinct else _OF_EQUALITY
         return max(_OF_NULL, 1 - share) if name == "<>" else min(1.0, share * (len(arguments) - 1))
-    if name == "between" or name in _MIRRORED:
+    if name == "between" or name in MIRRORED:
         return _of_all([condition], statistics)
     return {"isnull": _OF_NULL, "isnotnull": 1 - _OF_NULL, "like": _OF_EQUALITY}.get(name, _OF_ANYTHING)
 
 
 def _of_all(conditions: Iterable[Expression], statistics: Statistics) -> float:
-    """Two bounds on one value are a range. Other conditions are taken to be independent."""
+    """Two bounds make a range, and of a column's other tests the strictest counts. Columns are unrelated."""
     bounds: dict[Expression, dict[str, Expression]] = {}
-    share = 1.0
+    shares: dict[Hashable, float] = {}
     for condition in dict.fromkeys(conditions):
         match condition:
             case Call(name="between", arguments=(value, low, high)):
                 bounds.setdefault(value, {}).update({">": low, "<": high})
-            case Call(name=name, arguments=(left, right)) if name in _MIRRORED:
+            case Call(name=name, arguments=(left, right)) if name in MIRRORED and name != "=":
                 value, sign, bound = (
-                    (right, _MIRRORED[name], left) if is_constant(left) else (left, name, right)
+                    (right, MIRRORED[name], left) if is_constant(left) else (left, name, right)
                 )
                 bounds.setdefault(value, {})[sign[0]] = bound
             case _:
-                share *= selectivity(condition, statistics)
-    return share * math.prod(_of_range(statistics(value), limits) for value, limits in bounds.items())
+                columns = columns_in([condition])
+                tested = columns.pop() if len(columns) == 1 else condition
+                shares[tested] = min(shares.get(tested, 1), selectivity(condition, statistics))
+    ranges = (_of_range(statistics(value), limits) for value, limits in bounds.items())
+    return math.prod((*shares.values(), *ranges))
 
 
 def _of_range(values: ColumnStatistics, limits: Mapping[str, Expression]) -> float:

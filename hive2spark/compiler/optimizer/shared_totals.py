@@ -37,11 +37,11 @@ from hive2spark.compiler.ir.relations import (
     Unary,
     with_values,
 )
+from hive2spark.compiler.optimizer.partial_totals import PLAIN_TOTALS
 from hive2spark.compiler.optimizer.planning import Planning
 from hive2spark.hive.types import model
 from hive2spark.hive.types.model import ArrayType, HiveType
 
-_PLAIN_TOTALS = ("count", "sum", "avg", "min", "max")
 _MOST_TOTALS = 32
 """Every group holds those of all branches."""
 
@@ -50,7 +50,7 @@ def share_totals(tree: Relation, planning: Planning) -> Relation:
     if not isinstance(tree, MultiInsert):
         return tree
     groupings = [grouping for branch in tree.branches if (grouping := _plain_grouping(branch))]
-    aggregates = {it for grouping in groupings for it in _aggregates(grouping)}
+    aggregates = {it for grouping in groupings for it in grouping.totals}
     if len(groupings) < len(tree.branches) or len(aggregates) > _MOST_TOTALS:
         return tree
     planning.decisions.append(f"Compute the totals of {len(groupings)} branches in one aggregation")
@@ -69,7 +69,7 @@ class _Totals:
         self._branch = names.column("branch", model.INT)
         self._slots: dict[tuple[HiveType, int], Column] = {}
         self._slot_of = [self._seated(grouping.keys) for grouping in groupings]
-        aggregates = dict.fromkeys(it for grouping in groupings for it in _aggregates(grouping))
+        aggregates = dict.fromkeys(it for grouping in groupings for it in grouping.totals)
         self._totals: dict[Expression, Column] = {
             aggregate: names.column(aggregate.name, aggregate.type) for aggregate in aggregates
         }
@@ -142,7 +142,7 @@ def _plain_grouping(branch: Relation) -> Aggregation | None:
         and not any(map(is_volatile, values))
         and not any(it.is_barrier for it in computes)
         and not any(isinstance(part, Subquery) for part in parts(*values))
-        and all(map(_is_plain_total, _aggregates(first)))
+        and all(map(_is_plain_total, first.totals))
     )
     return first if plain else None
 
@@ -154,16 +154,12 @@ def _is_plain_total(aggregate: Aggregate) -> bool:
         model.DATE,
         model.TIMESTAMP,
     )
-    return aggregate.name in _PLAIN_TOTALS and has_fixed_size and not aggregate.distinct
+    return aggregate.name in PLAIN_TOTALS and has_fixed_size and not aggregate.distinct
 
 
 def _filler(type_: HiveType) -> Literal:
     """The value of a key that a branch doesn't use. Spark's fastest hash table takes no NULL."""
     return Literal(type_, "" if model.is_text(type_) else 0 if type_ in model.INTEGRALS else None)
-
-
-def _aggregates(grouping: Aggregation) -> list[Aggregate]:
-    return [part for part in parts(*grouping.values.values()) if isinstance(part, Aggregate)]
 
 
 def _chain(relation: Relation) -> list[Unary]:

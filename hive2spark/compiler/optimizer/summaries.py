@@ -15,19 +15,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hive2spark.compiler.ir.conditions import coalesced, conjuncts
-from hive2spark.compiler.ir.expressions import Aggregate, Call, Expression, Literal, parts, rewritten
+from hive2spark.compiler.ir.expressions import Aggregate, Call, Expression, Literal, rewritten
 from hive2spark.compiler.ir.facts import is_repeatable
 from hive2spark.compiler.ir.relations import (
     Aggregation,
     Column,
-    Compute,
     Filter,
     Relation,
     TableScan,
-    columns_in,
 )
-from hive2spark.compiler.ir.traversal import expressions_of, transformed
-from hive2spark.compiler.optimizer.chains import row_by_row, with_scan
+from hive2spark.compiler.ir.traversal import transformed
+from hive2spark.compiler.optimizer.chains import needed_below, row_by_row, with_scan
 from hive2spark.compiler.optimizer.planning import Planning
 from hive2spark.hive.catalog.foreign import is_listed
 from hive2spark.hive.types.model import BIGINT, DATE, INTEGRALS, STRING
@@ -46,12 +44,12 @@ def _summarized(aggregation: Aggregation, planning: Planning) -> Relation:
         isinstance(scan, TableScan) and is_listed(scan.table) and scan.sample is None and not scan.ordered
     ):
         return aggregation
-    totals = [it for it in parts(*aggregation.values.values()) if isinstance(it, Aggregate)]
+    totals = aggregation.totals
     counts = [it for it in totals if it.name == "count" and not it.distinct]
     if not (
         all(it in counts or it.distinct or it.name in ("min", "max") for it in totals)
         and is_repeatable(*aggregation.values.values())
-        and _needed([aggregation, *between]) <= set(scan.partition_columns)
+        and needed_below([aggregation, *between]) <= set(scan.partition_columns)
     ):
         return aggregation
     rows = planning.names.column("row_count", BIGINT)
@@ -62,18 +60,6 @@ def _summarized(aggregation: Aggregation, planning: Planning) -> Relation:
     sums: dict[Expression, Expression] = {it: _sum_of(it, rows) for it in counts}
     values = {column: rewritten(value, sums.get) for column, value in aggregation.values.items()}
     return with_scan(replace(aggregation, values=values), lambda _: summary)
-
-
-def _needed(operators: Sequence[Relation]) -> set[Column]:
-    """The columns that the operators, from the top down, need of what is below them."""
-    needed: set[Column] = set()
-    for operator in operators:
-        if isinstance(operator, Compute):
-            used = [value for column, value in operator.values.items() if column in needed]
-            needed = needed.difference(operator.values) | columns_in(used)
-        else:
-            needed |= columns_in(expressions_of(operator))
-    return needed
 
 
 def _sum_of(count: Aggregate, rows: Column) -> Expression:
@@ -88,7 +74,7 @@ def _order(
     tests = (term for it in between if isinstance(it, Filter) for term in conjuncts(it.condition))
     if aggregation.keys or not all(term in conjuncts(scan.partition_filter) for term in tests):
         return None
-    match list(dict.fromkeys(totals)):
+    match totals:
         case [Aggregate(name="min" | "max" as name, arguments=(Column() as column,))] if (
             column in scan.columns
         ):

@@ -27,6 +27,26 @@ FROM numbers INSERT INTO visits SELECT nullif(n % 90 - 30, 0), n % 41
 SET hive2spark.optimizer.min.rows=0"""
 
 CASES = {
+    "fuse_totals": [
+        "SELECT (SELECT count(*) FROM sales WHERE shop = 1), (SELECT avg(paid) FROM sales WHERE item > 50),"
+        " (SELECT count(DISTINCT item, shop) FROM sales WHERE paid > 70), (SELECT min(note) FROM sales)",
+        "SELECT * FROM (SELECT shop, count(item) n FROM sales WHERE id < 5 GROUP BY shop) a FULL JOIN"
+        " (SELECT shop, max(paid * 2) FROM sales WHERE id > 596 AND hour > 0 GROUP BY shop) b"
+        " ON a.shop = b.shop",
+        "SELECT 1, day, sum(id) FROM sales WHERE day > '2024-01-01' AND item = 3 GROUP BY day"
+        " UNION ALL SELECT 2, day, count(*) FROM sales WHERE day > '2024-01-02' GROUP BY day",
+        "WITH t AS (SELECT area, id % 2 odd, sum(paid) paid FROM sales s JOIN shops h ON s.shop = h.shop"
+        " GROUP BY area, id % 2) SELECT * FROM t LEFT JOIN t u ON t.area = u.area AND u.odd = 1"
+        " WHERE t.odd = 0",
+        "SELECT * FROM (SELECT count(*) FROM sales s, items i WHERE s.item = i.item AND kind = 1) a,"
+        " (SELECT sum(id) FROM sales s JOIN items i ON s.item = i.item WHERE kind = 2 AND hour = 9) b",
+    ],
+    "group_before_joins": [
+        "SELECT kind, count(*), count(hour), avg(paid), avg(id), max(note) FROM sales s"
+        " JOIN items i ON s.item = i.item GROUP BY kind",
+        "SELECT area % 2, hour, sum(paid * 3) FROM sales s LEFT JOIN shops h ON s.shop = h.shop AND area > 0"
+        " GROUP BY area % 2, hour",
+    ],
     "summarize_scans": [
         "SELECT count(*), count(hour), count(DISTINCT day), min(hour) FROM sales",
         "SELECT substr(day, 10), count(*) FROM sales WHERE hour > 9 GROUP BY substr(day, 10) WITH ROLLUP",
@@ -44,6 +64,8 @@ CASES = {
         "SELECT id, week, kind FROM sales s LEFT JOIN days d ON s.day = d.day AND week = 1"
         " JOIN items i ON s.item = i.item"
         " JOIN shops h ON h.shop = s.shop WHERE week IS NULL AND area = 1",
+        "SELECT id, week, kind FROM sales s LEFT JOIN days d ON s.day = d.day"
+        " AND week IN (SELECT area FROM shops WHERE shop < 2) JOIN items i ON s.item = i.item",
         "SELECT id FROM sales s, items i, shops h WHERE h.shop = s.shop"
         " AND ((s.item = i.item AND kind = 1 AND area = 0) OR (s.item = i.item AND kind = 2 AND paid > 30))",
     ],
@@ -162,12 +184,42 @@ def random_join(chance):
     return f"SELECT count(*), sum(hash({', '.join(it[0] for it in of_each)})) FROM {source} WHERE {where}"
 
 
+def random_totals(chance):
+    """Several aggregations of one table or join, with keys, conditions and totals that only partly agree."""
+    source = chance.choice(["sales", "sales JOIN items USING (item)", "sales LEFT JOIN days USING (day)"])
+    key = chance.choice(["0", "hour", "day", "id % 3"])
+    tests = [
+        "id < 4",
+        "paid > 70",
+        "hour = 9",
+        "hour IS NULL",
+        "item % 2 = 0",
+        "id < 0",
+        "day > '2024-01-01'",
+    ]
+    totals = ["count(*)", "count(item)", "sum(paid)", "avg(item)", "max(note)", "count(DISTINCT hour)"]
+    return " UNION ALL ".join(
+        f"SELECT {number}, {key}, CAST({chance.choice(totals)} AS string) FROM {source}"
+        f" WHERE {' AND '.join(chance.sample(tests, chance.randint(1, 2)))}"
+        + f" GROUP BY {key}"
+        * (key != "0")
+        for number in range(chance.randint(2, 4))
+    )
+
+
 @pytest.mark.parametrize(
     "seed", [*range(6), *(pytest.param(it, marks=pytest.mark.long) for it in range(6, 30))]
 )
-def test_random_joins_give_the_same_rows_without_any_pass(shop, seed):
-    query = random_join(random.Random(seed))
+@pytest.mark.parametrize("make", [random_join, random_totals])
+def test_random_queries_give_the_same_rows_without_any_pass(shop, make, seed):
+    query = make(random.Random(seed))
     assert outcome(shop, query, "")[1] == outcome(shop, query, ",".join(CASES))[1], query
+
+
+def test_totals_of_different_partitions_are_not_fused(shop):
+    total = "(SELECT sum(paid) FROM sales WHERE day = '2024-01-0{}' AND hour = 9)"
+    query = f"SELECT {total.format(1)}, {total.format(2)}"
+    assert outcome(shop, query, "")[0].decisions == ()
 
 
 def test_explain_says_what_was_decided(shop):

@@ -15,6 +15,7 @@ from hive2spark.backends.classic.run import Run
 from hive2spark.backends.classic.scan.buckets import BY_BUCKETS, with_buckets
 from hive2spark.backends.classic.scan.comet import on_comet
 from hive2spark.backends.classic.scan.file_scans import read_sources
+from hive2spark.backends.classic.scan.footers import is_settled
 from hive2spark.backends.classic.scan.inputs import record, recording_inputs
 from hive2spark.backends.classic.scan.key_filters import narrowed
 from hive2spark.backends.classic.scan.snapshots import at_one_moment
@@ -30,6 +31,8 @@ from hive2spark.hive.catalog.model import TableKind
 from hive2spark.hive.quoting import quote_path
 from hive2spark.hive.settings.keys import spark_settings
 from hive2spark.plan.queries import FILE_NAME, Query, Scan, SplitSample, column_name
+
+_MOST_FILES_KEPT = 10_000
 
 
 def query_frame(query: Query, run: Run) -> DataFrame:
@@ -81,7 +84,7 @@ def _frames(scans: Sequence[Scan], run: Run) -> list[DataFrame]:
         sources = chosen_sources(scan, listed, run)
         if engine_of(scan.table):
             return read_spark_files(plain[listings.index(scan)], sources, run), sources
-        return (read_summary if scan.summary else read_sources)(scan, sources, run), sources
+        return _listed_frame(scan, sources, run), sources
 
     of_plain = iter(with_buckets(plain, at_one_moment(listings, read, run), run))
     frames = [next(of_plain) if _is_plain(scan) else _other_frame(scan, run) for scan in distinct]
@@ -89,24 +92,40 @@ def _frames(scans: Sequence[Scan], run: Run) -> list[DataFrame]:
 
 
 def _with_common_columns(scans: Sequence[Scan]) -> list[Scan]:
-    """Scans of ORC or Parquet that differ only in their columns get those of them all. Spark prunes each."""
-
-    def is_pruned(scan: Scan) -> bool:
-        is_columnar = scan.table.storage.serde in (ORC_SERDE, PARQUET_SERDE) and is_listed(scan.table)
-        return is_columnar and not (scan.ordered or scan.bucket_tasks or scan.partly_seen or scan.summary)
-
+    """Scans that differ only in their columns get those of them all."""
     bare = [replace(it, columns=()) for it in scans]
-    return [
-        replace(
-            scan,
-            columns=tuple(
-                sorted({at for it, twin in zip(scans, bare, strict=True) if twin == own for at in it.columns})
-            ),
+
+    def common(own: Scan) -> tuple[int, ...]:
+        return tuple(
+            sorted({at for it, twin in zip(scans, bare, strict=True) if twin == own for at in it.columns})
         )
-        if is_pruned(scan)
-        else scan
+
+    return [
+        replace(scan, columns=common(own)) if _is_pruned(scan) and not scan.partly_seen else scan
         for scan, own in zip(scans, bare, strict=True)
     ]
+
+
+def _is_pruned(scan: Scan) -> bool:
+    """Whether Spark reads only those of its columns that the query uses."""
+    is_columnar = scan.table.storage.serde in (ORC_SERDE, PARQUET_SERDE) and is_listed(scan.table)
+    return is_columnar and not (scan.ordered or scan.bucket_tasks or scan.summary)
+
+
+def _listed_frame(scan: Scan, sources: Sequence[Source], run: Run) -> DataFrame:
+    """An earlier statement's frame serves if the files, the entry and the settings are all the same."""
+    if scan.summary:
+        return read_summary(scan, sources, run)
+    files = [file for source in sources for file in source.files]
+    if (
+        run.is_lazy
+        or not _is_pruned(scan)
+        or len(files) > _MOST_FILES_KEPT
+        or not all(map(is_settled, files))
+    ):
+        return read_sources(scan, sources, run)
+    basis = sources, run.spark, run.may_read, run.spark_settings.held, dict(run.context.settings.explicit())
+    return run.additions.scans.frame(scan, basis, lambda wider: read_sources(wider, sources, run))
 
 
 def _is_plain(scan: Scan) -> bool:

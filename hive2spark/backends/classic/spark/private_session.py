@@ -39,6 +39,10 @@ class SparkSettings:
         self._wanted: dict[object, Mapping[str, str]] = {}
         self._applied: dict[str, str] = {}
 
+    @property
+    def held(self) -> dict[str, str]:
+        return dict(self._applied)
+
     def hold(self, purpose: object, settings: Mapping[str, str]) -> None:
         """Keep these in place of what was last held for the purpose."""
         self._wanted[purpose] = settings

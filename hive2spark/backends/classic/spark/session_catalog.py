@@ -1,7 +1,7 @@
 """What a Spark session remembers: its temporary views, and the tables that it has read."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
@@ -18,7 +18,7 @@ def forget(table: Table, spark: SparkSession) -> None:
     """Have Spark forget the list of a table's files and its cached rows, which a write makes stale."""
     session = spark._jsparkSession
     identifier = jvm.java_class(f"{_CATALYST}.TableIdentifier")
-    session.sessionState().catalog().refreshTable(identifier(table.name, jvm.option(table.database)))
+    _catalog(spark).refreshTable(identifier(table.name, jvm.option(table.database)))
     # This one starts Spark's metastore client, which takes seconds.
     if not table.temporary and not session.sharedState().cacheManager().isEmpty():
         with suppress(PySparkException, Py4JJavaError):  # Spark has cached no table that it can't read.
@@ -26,7 +26,7 @@ def forget(table: Table, spark: SparkSession) -> None:
 
 
 def has_temporary_view(name: str, spark: SparkSession, *, is_global: bool = False) -> bool:
-    catalog = spark._jsparkSession.sessionState().catalog()
+    catalog = _catalog(spark)
     return not (catalog.getRawGlobalTempView(name) if is_global else catalog.getRawTempView(name)).isEmpty()
 
 
@@ -34,7 +34,7 @@ def add_temporary_view(name: str, frame: DataFrame) -> None:
     """PySpark's own call runs a command, which takes as long as analysing a small query."""
     plan = jvm.option(frame._jdf.queryExecution().analyzed())
     view = jvm.construct(f"{_CATALYST}.catalog.TemporaryViewRelation", tableMeta=_view_entry(), plan=plan)
-    frame.sparkSession._jsparkSession.sessionState().catalog().createTempView(name, view, True)
+    _catalog(frame.sparkSession).createTempView(name, view, True)
 
 
 @cache
@@ -52,4 +52,9 @@ def _view_entry() -> Any:
 
 def drop_temporary_view(name: str, spark: SparkSession) -> None:
     """Drop the name alone. PySpark's own call would also drop equal plans from the user's cache."""
-    spark._jsparkSession.sessionState().catalog().dropTempView(name)
+    _catalog(spark).dropTempView(name)
+
+
+@lru_cache(maxsize=8)
+def _catalog(spark: SparkSession) -> Any:
+    return spark._jsparkSession.sessionState().catalog()
