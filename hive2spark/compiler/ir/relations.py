@@ -16,6 +16,9 @@ from hive2spark.plan.queries import BucketSample, SplitSample, Summary
 class Column(Reference):
     """A column of a relation."""
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # No other has it, and a type is slow to hash.
+
 
 @dataclass(frozen=True, eq=False)
 class Relation:

@@ -155,6 +155,8 @@ def has_partitions(relation: Relation) -> bool:
             return has_partitions(relation.input)
         case relations.Join():
             return has_partitions(relation.right) or has_partitions(relation.left)
+        case relations.SetOperation():
+            return any(has_partitions(branch) for branch, _ in relation.branches)
     return not isinstance(relation, relations.Rows)
 
 
@@ -175,15 +177,11 @@ def _implied(condition: Expression, allowed: Callable[[Column], bool]) -> Expres
         if whole and all(new is old for new, old in zip(kept, condition.arguments, strict=True)):
             return condition
         return joined(condition.name, kept) if kept and (whole or condition.name == "and") else None
-    has_column = False
-    for part in parts(condition):
-        if isinstance(part, Subquery) or (isinstance(part, Call) and part.volatile):
-            return None
-        if isinstance(part, Column):
-            if not allowed(part):
-                return None
-            has_column = True
-    return condition if has_column else None
+    columns = columns_in([condition])
+    if not (columns and all(map(allowed, columns))):
+        return None
+    is_fixed = (isinstance(it, Subquery) or (isinstance(it, Call) and it.volatile) for it in parts(condition))
+    return None if any(is_fixed) else condition
 
 
 def _replaced(known: Known, values: Mapping[Column, Expression]) -> list[Expression]:

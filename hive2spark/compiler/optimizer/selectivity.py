@@ -35,6 +35,8 @@ def selectivity(condition: Expression, statistics: Statistics) -> float:
         return min(1.0, sum(selectivity(it, statistics) for it in arguments))
     if name == "not":
         return max(_OF_NULL, 1 - selectivity(arguments[0], statistics))
+    if name in ("=", "<=>") and arguments[0] == arguments[1]:
+        return 1.0
     if name in ("=", "<=>", "in", "<>"):
         distinct = max(statistics(it).distinct or 0 for it in arguments[:2])
         share = 1 / max(distinct, 1) if distinct else _OF_EQUALITY
