@@ -175,7 +175,15 @@ def _datediff(call: Invocation) -> Expression:
     return _dated(call, INT, checked(call, DATED, DATED, type_code=WRONG_ARGUMENTS))
 
 
-_date_form("year", "UDFYear", "year({0})")
+@form("year")
+def _year_sql(call: Call, dialect: Dialect) -> Expression:
+    """Hive counts the years before 1 upwards, so that of MySQL's `0000-00-00` is 2. Spark's is -1."""
+    day, is_guarded = _plain_date(call.arguments[0], counts_days=False)
+    is_modern = is_guarded or isinstance(day, Literal)
+    sql = "year({0})" if is_modern else "(shiftright(abs(2 * year({0}) - 1), 1) + 1)"
+    return _of_dates(sql, call.arguments, by_class("UDFYear", call, dialect))
+
+
 _date_form("month", "UDFMonth", "month({0})")
 _date_form("day", "UDFDayOfMonth", "day({0})")
 _date_form("quarter", "GenericUDFQuarter", "quarter({0})")

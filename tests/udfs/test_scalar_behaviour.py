@@ -45,6 +45,18 @@ def test_session_facts(hive):
     assert hive.lines("SELECT current_database(), current_user()") == [f"{context.database}\t{context.user}"]
 
 
+def test_years_before_the_first_count_upwards(hive):
+    years = "year(date_sub(s, 5)), year(CAST(date_sub(s, 5) AS timestamp)), year(date_add(s, 5))"
+    days = "SELECT explode(array('0000-00-00', '0001-01-01', '2024-01-01')) s"
+    assert hive.lines(f"SELECT {years} FROM ({days}) days") == ["2\t2\t2", "1\t1\t1", "2023\t2023\t2024"]
+
+
+def test_a_change_of_case_is_not_undone_by_the_next(hive):
+    assert hive.lines("SELECT lower(u) FROM (SELECT upper(s) u FROM (SELECT explode(array('ß')) s) a) b") == [
+        "ss"
+    ]
+
+
 def test_clock_is_read_once_and_to_the_millisecond(hive):
     script = """SELECT unix_timestamp() - unix_timestamp(current_timestamp),
         to_date(current_timestamp) = current_date,

@@ -14,8 +14,8 @@ from dataclasses import replace
 
 from hive2spark.compiler.ir.conditions import conjuncts
 from hive2spark.compiler.ir.facts import is_harmless, is_repeatable
-from hive2spark.compiler.ir.relations import Aggregation, Column, Join, Relation, columns_in
-from hive2spark.compiler.ir.traversal import outputs_of, transformed, with_inputs
+from hive2spark.compiler.ir.relations import Aggregation, Column, Compute, Join, Relation, columns_in
+from hive2spark.compiler.ir.traversal import outputs_of, stands_alone, transformed, with_inputs
 from hive2spark.compiler.optimizer.chains import needed_below, row_by_row
 from hive2spark.compiler.optimizer.partial_totals import in_two_steps, is_divisible
 from hive2spark.compiler.optimizer.planning import Planning, described
@@ -33,23 +33,14 @@ def group_before_joins(tree: Relation, planning: Planning) -> Relation:
 
 
 def _grouped_early(aggregation: Aggregation, planning: Planning) -> Relation:
-    totals, estimates = aggregation.totals, planning.estimates
-    if not (
-        aggregation.keys
-        and not aggregation.sets
-        and all(map(is_divisible, totals))
-        and all(
-            is_harmless(value) for it in totals for value in it.arguments
-        )  # The joins may drop some rows.
-        and planning.is_large(aggregation)
-    ):
+    if not (_may_group_early(aggregation) and planning.is_large(aggregation) and stands_alone(aggregation)):
         return aggregation
-    joined_rows = estimates.of(aggregation.input).rows
+    estimates = planning.estimates
     choices = [
         (groups, side, keys)
         for side, keys in _sides(aggregation)
         if (rows := estimates.of(side).rows) >= planning.least_rows
-        and rows * _LEAST_KEPT <= joined_rows
+        and rows * _LEAST_KEPT <= estimates.of(aggregation.input).rows
         and (groups := estimates.of(side).distinct(keys)) * _TIMES_FEWER <= rows
     ]
     if not choices:
@@ -57,11 +48,31 @@ def _grouped_early(aggregation: Aggregation, planning: Planning) -> Relation:
     _, side, keys = min(choices, key=lambda it: it[0])
     partial, final = in_two_steps(aggregation, planning.names)
     planning.decisions.append(f"Group {described(side)} before its joins")
+    return _with_groups(final, Aggregation(side, keys, partial))
 
-    def with_groups(relation: Relation) -> Relation:
-        return Aggregation(side, keys, partial) if relation is side else with_inputs(relation, with_groups)
 
-    return with_groups(final)
+def _may_group_early(aggregation: Aggregation) -> bool:
+    """Its totals will also be taken of rows that the joins drop."""
+    totals = aggregation.totals
+    is_plain = all(is_divisible(it) and all(map(is_harmless, it.arguments)) for it in totals)
+    return is_plain and bool(aggregation.keys) and not aggregation.sets
+
+
+def _with_groups(root: Relation, groups: Aggregation) -> Relation:
+    """The tree with the groups in place of their rows, and without the unused values that needed those."""
+    gone = set(outputs_of(groups.input)).difference(groups.keys)
+
+    def rebuilt(relation: Relation) -> Relation:
+        if relation is groups.input:
+            return groups
+        relation = with_inputs(relation, rebuilt)
+        if type(relation) is not Compute:
+            return relation
+        gone.update(column for column, it in relation.values.items() if gone & columns_in([it]))
+        kept = {column: it for column, it in relation.values.items() if column not in gone}
+        return replace(relation, values=kept)
+
+    return rebuilt(root)
 
 
 def _sides(aggregation: Aggregation) -> Iterator[tuple[Relation, list[Column]]]:

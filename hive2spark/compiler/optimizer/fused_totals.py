@@ -147,12 +147,8 @@ def _fused(uses: Sequence[_Use], planning: Planning) -> Iterator[tuple[Relation,
     totals: dict[Expression, Column] = {}
     held = [_held(use, own, totals, planning.names) for use, own in zip(uses, owns, strict=True)]
     keys = list(dict.fromkeys(first.keys))
-    together = prune_scans(
-        Aggregation(
-            first.source.rows([*common, *either]), keys, {column: it for it, column in totals.items()}
-        ),
-        planning,
-    )
+    values = {column: total for total, column in totals.items()}
+    together = prune_scans(Aggregation(first.source.rows([*common, *either]), keys, values), planning)
     read = estimates.rows_read(together) or 0
     apart = sum(estimates.rows_read(it.aggregation) or 0 for it in uses)
     if read > _MOST_READ * apart or estimates.of(together).rows * _TIMES_FEWER > read:
@@ -171,9 +167,8 @@ def _held(
     def column(total: Aggregate) -> Column:
         if own:
             value, *rest = total.arguments or [Literal(INT, 1)]
-            total = replace(
-                total, arguments=(chosen(joined("and", own), value, Literal(value.type, None)), *rest)
-            )
+            value = chosen(joined("and", own), value, Literal(value.type, None))
+            total = replace(total, arguments=(value, *rest))
         return totals.setdefault(total, names.column(total.name, total.type))
 
     count = column(Aggregate(BIGINT, "count")) if own and use.keys else None
@@ -186,7 +181,6 @@ def _read_by(
     given = outputs_of(source)
     columns = [names.column(it.name, it.type) for it in given]
     own: dict[Expression, Column] = dict(zip(given, columns, strict=True))
-
     tests = [*use.wanted, *([compared(">", count, Literal(BIGINT, 0))] if count else [])]
     groups = filtered(CommonScan(source, given, columns), [rewritten(it, own.get) for it in tests])
     keyed = Compute(groups, {key: own[it] for key, it in zip(use.aggregation.keys, use.keys, strict=True)})
@@ -214,11 +208,9 @@ def _without_conditions(relation: Relation, conditions: list[Expression]) -> Rel
     match relation:
         case Filter(condition=test) | Join(kind="inner", condition=test) if is_repeatable(*conjuncts(test)):
             conditions += conjuncts(test)
-            below = [_without_conditions(it, conditions) for it in inputs_of(relation)]
+            left, *right = (_without_conditions(it, conditions) for it in inputs_of(relation))
             return (
-                below[0]
-                if len(below) == 1
-                else Join(below[0], below[1], "inner", None, frozenset(outputs_of(below[1])), None)
+                Join(left, right[0], "inner", None, frozenset(outputs_of(right[0])), None) if right else left
             )
     return relation
 

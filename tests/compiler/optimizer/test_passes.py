@@ -46,6 +46,8 @@ CASES = {
         " JOIN items i ON s.item = i.item GROUP BY kind",
         "SELECT area % 2, hour, sum(paid * 3) FROM sales s LEFT JOIN shops h ON s.shop = h.shop AND area > 0"
         " GROUP BY area % 2, hour",
+        "SELECT kind, sum(paid) FROM (SELECT kind, paid, get_json_object(note, '$.a'),"
+        " get_json_object(note, '$.b') FROM sales s JOIN items i ON s.item = i.item) t GROUP BY kind",
     ],
     "summarize_scans": [
         "SELECT count(*), count(hour), count(DISTINCT day), min(hour) FROM sales",
