@@ -119,12 +119,13 @@ def _listed_frame(scan: Scan, sources: Sequence[Source], run: Run) -> DataFrame:
     files = [file for source in sources for file in source.files]
     if (
         run.is_lazy
+        or not run.may_read  # With no check for nanoseconds, it may have a slower reader than it needs.
         or not _is_pruned(scan)
         or len(files) > _MOST_FILES_KEPT
         or not all(map(is_settled, files))
     ):
         return read_sources(scan, sources, run)
-    basis = sources, run.spark, run.may_read, run.spark_settings.held, dict(run.context.settings.explicit())
+    basis = sources, run.spark, run.spark_settings.held, dict(run.context.settings.explicit())
     return run.additions.scans.frame(scan, basis, lambda wider: read_sources(wider, sources, run))
 
 
